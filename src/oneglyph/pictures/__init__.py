@@ -1,0 +1,1 @@
+"""Decoding and preparation, used alike by training and recognition."""

@@ -1,0 +1,101 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+from symbols import draw
+from variations import LOOKS, coloured, noisy, saved, shadow
+
+from oneglyph.errors import BlankPictureError
+from oneglyph.pictures.ink import find_ink
+from oneglyph.pictures.preparation import Preparation
+
+
+@pytest.mark.parametrize("look", LOOKS)
+def test_every_look_keeps_its_label(gallery, look):
+    rng = np.random.default_rng(0)
+    pictures = [LOOKS[look](draw(symbol, hand=1), rng) for symbol in range(4)]
+    assert [each.label for each in gallery.classify_many(pictures)] == ["s0", "s1", "s2", "s3"]
+
+
+def blank_pictures():
+    rng, white = np.random.default_rng(0), np.full((200, 150), 255, np.uint8)
+    paper = coloured(white, (0, 0, 0), (230, 220, 200))
+    dusty = white.copy()
+    dusty[50, 50] = 0
+    return {
+        "white": white,
+        "black": 0 * white,
+        "one pixel": white[:1, :1],
+        "transparent": np.zeros((50, 50, 4), np.uint8),
+        "dust": dusty,
+        "grainy": saved(noisy(paper, 8, rng)),
+        "grainy white": saved(noisy(coloured(white, (0, 0, 0), (255, 255, 255)), 8, rng)),
+        "grainy JPEG": saved(noisy(paper, 4, rng), "JPEG"),
+        "shadow": saved(noisy(paper * shadow(white, 0.2, rng), 2, rng)),
+        "large": saved(noisy(cv2.resize(paper, (1500, 2000)), 5, rng), "JPEG"),
+        "deep noise": rng.normal(3000, 10, (100, 100)).astype(np.uint16),
+    }
+
+
+@pytest.mark.parametrize(("name", "picture"), blank_pictures().items(), ids=blank_pictures())
+def test_empty_paper_is_blank(gallery, name, picture):
+    result = gallery.classify(picture, closed=True)
+    assert (result.label, result.reason, result.candidates) == (None, "blank", ())
+
+
+def test_a_dot_stays_and_specks_go():
+    grey = np.full((200, 200), 255, np.uint8)
+    cv2.line(grey, (100, 90), (100, 140), 0, 6)
+    cv2.circle(grey, (100, 72), 4, 0, cv2.FILLED)
+    clean = find_ink(grey)
+    grey[120, 115] = 0
+    cv2.circle(grey, (10, 10), 2, 0, cv2.FILLED)
+    assert clean[72, 100] == 255
+    assert np.array_equal(find_ink(grey), clean)
+
+
+def test_a_filled_shape_is_not_taken_for_a_shadow():
+    grey = np.full((100, 100), 220, np.uint8)
+    cv2.circle(grey, (50, 50), 40, 120, cv2.FILLED)
+    ink = find_ink(grey)
+    assert (ink[50, 50], ink[2, 2]) == (255, 0)
+
+
+def test_a_frame_around_the_symbol_does_not_turn_it_into_a_negative():
+    ink = find_ink(np.pad(draw(1), 2))
+    assert (ink[0, 0], ink[5, 5]) == (255, 0)
+
+
+def test_a_small_symbol_in_a_huge_frame_keeps_its_detail(model):
+    frame = np.full((4000, 3000), 255, np.uint8)
+    frame[3000:3080, 200:280] = draw(1)
+    assert model.verify(frame, draw(1)).score > 0.99
+
+
+@pytest.mark.parametrize("letters", ["bdpq", "69", "nu"])
+def test_mirrored_and_turned_symbols_stay_different(model, letters):
+    def letter(text, font):
+        return cv2.putText(np.full((90, 90), 255, np.uint8), text, (20, 60), font, 2, 0, 2)
+
+    examples = [letter(each, cv2.FONT_HERSHEY_SIMPLEX) for each in letters]
+    queries = [letter(each, cv2.FONT_HERSHEY_DUPLEX) for each in letters]
+    scores = model.scores(queries, examples)
+    assert scores.argmax(axis=1).tolist() == list(range(len(letters)))
+    assert not model.verify(examples[0], examples[0][::-1, ::-1]).same
+
+
+@given(st.integers(0, 99), st.integers(0, 60), st.integers(0, 60))
+def test_the_place_in_the_frame_does_not_matter(symbol, top, left):
+    moved = np.pad(draw(symbol), ((top, 3), (left, 9)), constant_values=255)
+    assert np.array_equal(Preparation(32).apply(moved), Preparation(32).apply(draw(symbol)))
+
+
+@given(arrays.arrays(np.uint8, st.tuples(st.integers(1, 40), st.sampled_from([1, 2, 7, 40, 700]))))
+def test_any_pixels_are_prepared_or_blank(pixels):
+    try:
+        prepared = Preparation(32).apply(pixels)
+    except BlankPictureError:
+        return
+    assert prepared.shape == (32, 32)
