@@ -1,0 +1,1 @@
+"""Labelled examples, their SQLite file, and classification."""

@@ -1,0 +1,70 @@
+"""Read, check and embed the pictures that are offered to a gallery."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from oneglyph.arrays import Pixels
+from oneglyph.errors import GalleryError, OneglyphError, PictureError
+from oneglyph.gallery.store import NewExample
+from oneglyph.model.model import Model
+from oneglyph.pictures.decoding import Picture, as_file, decode, digest, name_of
+from oneglyph.pictures.folders import normalise
+
+# One transaction's worth: few waits for the disk, little memory, and short waits for other writers.
+_CHUNK_PICTURES, _CHUNK_BYTES = 1000, 64_000_000
+
+
+@dataclass
+class Offer:
+    """A picture on its way in. It ends up with an example to store, or with an error."""
+
+    label: str
+    path: str | None
+    example: NewExample | None = None
+    error: OneglyphError | None = None
+
+
+def checked_label(label: str) -> str:
+    """Any text is a label. It is kept in one Unicode form."""
+    if not isinstance(label, str) or not label:
+        raise GalleryError(f"a label must be some text, not {label!r}")
+    try:
+        label.encode()
+    except UnicodeEncodeError:
+        raise GalleryError(f"the label {label!r} is not valid Unicode; rename it") from None
+    return normalise(label)
+
+
+def take_in(model: Model, labelled: Iterable[tuple[str, Picture]]) -> Iterator[list[Offer]]:
+    offers: list[Offer] = []
+    decoded: list[tuple[Offer, bytes, Pixels]] = []
+    size = 0
+    for label, picture in labelled:
+        offers.append(offer := Offer(label, name_of(picture)))
+        try:
+            offer.label = checked_label(label)
+            content = as_file(picture)
+            decoded.append((offer, content, pixels := decode(content)))
+            size += len(content) + pixels.nbytes
+        except OneglyphError as error:
+            offer.error = error
+        if len(offers) >= _CHUNK_PICTURES or size >= _CHUNK_BYTES:
+            _embed(model, decoded)
+            yield offers
+            offers, decoded, size = [], [], 0
+    _embed(model, decoded)
+    yield offers
+
+
+def _embed(model: Model, decoded: list[tuple[Offer, bytes, Pixels]]) -> None:
+    batches = model.embed_batches(pixels for _, _, pixels in decoded)
+    outcomes = [each.outcome for batch in batches for each in batch]
+    for (offer, content, pixels), outcome in zip(decoded, outcomes, strict=True):
+        if isinstance(outcome, PictureError):
+            offer.error = outcome
+        else:
+            name = normalise(Path(offer.path or "").name).encode(errors="replace").decode()
+            offer.example = NewExample(
+                offer.label, name, content, digest(pixels), outcome.tobytes()
+            )

@@ -1,0 +1,86 @@
+"""A key as a folder: reading the labels from one, and writing a gallery out as one."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from oneglyph.errors import GalleryError
+from oneglyph.gallery.store import Store
+from oneglyph.pictures.decoding import usual_suffix
+from oneglyph.pictures.folders import find_pictures, is_clutter, is_picture_name, normalise
+
+LABELS_FILE = "oneglyph-labels.json"
+"""Maps subfolders to labels, for labels that cannot be a folder's name."""
+
+_PORTABLE_NAME = re.compile(r"(?!(con|prn|aux|nul|com.|lpt.)(\.|$))\w([\w .-]{0,48}\w)?", re.I)
+
+
+def labelled_pictures(folder: str | os.PathLike[str]) -> Iterator[tuple[str, str]]:
+    """Each picture's label and path. The label is its subfolder's name or, at the top, its stem."""
+    folder = Path(folder)
+    if not folder.is_dir():
+        raise GalleryError(f"{folder}: {'not a' if folder.exists() else 'no such'} folder")
+    renamed = _read_labels(folder / LABELS_FILE)
+    is_empty = True
+    for path in find_pictures([folder]):
+        first, *below = Path(path).relative_to(folder).parts or (folder.name,)
+        yield renamed.get(normalise(first), first) if below else Path(first).stem, path
+        is_empty = False
+    if is_empty:
+        raise GalleryError(f"{folder}: no pictures in this folder")
+
+
+def write_key_folder(store: Store, folder: Path) -> int:
+    """Write the original files, a subfolder for each label, and return how many there were."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise GalleryError(f"{folder} is not an empty folder; export needs a new or empty one")
+    labels = list(store.counts())
+    subfolders = dict(zip(_portable_names(labels, "label"), labels, strict=True))
+    renamed = {name: label for name, label in subfolders.items() if name != label}
+    written = 0
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if renamed:
+            text = json.dumps(renamed, ensure_ascii=False, indent=1)
+            (folder / LABELS_FILE).write_text(text, encoding="utf-8")
+        for subfolder, label in subfolders.items():
+            (folder / subfolder).mkdir()
+            examples = store.examples(label)
+            stems = _portable_names([Path(each.name).stem for each in examples], "example")
+            for example, stem in zip(examples, stems, strict=True):
+                if (content := store.content(example.id)) is None:
+                    continue  # Someone has just removed it.
+                is_named = is_picture_name(example.name)
+                suffix = Path(example.name).suffix if is_named else usual_suffix(content)
+                with (folder / subfolder / f"{stem}{suffix}").open("xb") as file:
+                    file.write(content)
+                written += 1
+    except OSError as error:
+        raise GalleryError(f"cannot export to {folder}: {error.strerror}") from error
+    return written
+
+
+def _portable_names(texts: list[str], stand_in: str) -> list[str]:
+    """Each text itself where any file system can hold it, even one that takes `a` for `A`."""
+    taken, names = {LABELS_FILE}, []
+    for number, text in enumerate(texts, 1):
+        is_portable = _PORTABLE_NAME.fullmatch(text) and not is_clutter(text)
+        # A portable name has no brackets, so the stand-ins clash with none.
+        name = text if is_portable and text.casefold() not in taken else f"{stand_in} ({number})"
+        taken.add(name.casefold())
+        names.append(name)
+    return names
+
+
+def _read_labels(path: Path) -> dict[str, str]:
+    if not path.exists():
+        return {}
+    try:
+        table = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise GalleryError(f"{path}: {error}") from error
+    if not isinstance(table, dict) or not all(isinstance(each, str) for each in table.values()):
+        raise GalleryError(f'{path}: expected {{"subfolder": "label", ...}}')
+    return {normalise(name): label for name, label in table.items()}

@@ -1,0 +1,1 @@
+"""The model file: its spec, its ONNX Runtime session, scoring and calibration."""

@@ -1,0 +1,150 @@
+"""A trained network, run by ONNX Runtime."""
+
+import hashlib
+import itertools
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from oneglyph.arrays import Floats, Pixels
+from oneglyph.errors import BlankPictureError, ModelError, PictureError
+from oneglyph.model.spec import ModelSpec
+from oneglyph.pictures.decoding import Picture, decode, name_of
+from oneglyph.results import Verification
+
+# ONNX Runtime sends telemetry unless this is set before its first import.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+SHIPPED = Path(__file__).with_name("glyph.onnx")
+
+_BATCH_PIXELS = 32 * 48 * 48  # Small batches keep the feature maps in the cache.
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A picture's embedding, or the reason why it has none."""
+
+    path: str | None
+    outcome: Floats | PictureError
+
+    def embedding(self) -> Floats:
+        """The embedding, or an exception that names the picture."""
+        if isinstance(self.outcome, PictureError):
+            raise type(self.outcome)(self.outcome.naming(self.path))
+        return self.outcome
+
+
+class Model:
+    """Embeds pictures and scores how alike they are. It is safe to share between threads."""
+
+    def __init__(self, content: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        # Whole batches run side by side instead, which scales better for networks this small.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        except Exception as error:  # Its exceptions share no other base.
+            raise ModelError("not a model file (ONNX Runtime cannot read it)") from error
+        self.spec = ModelSpec.from_metadata(self._session.get_modelmeta().custom_metadata_map)
+        self.width: int = self._session.get_outputs()[0].shape[1]
+        self._content = content
+        self._batch_size = max(4, _BATCH_PIXELS // self.spec.preparation.size**2)
+
+    @classmethod
+    def load(cls, model: "str | os.PathLike[str] | Model" = "glyph") -> "Model":
+        """The shipped `glyph` model, or a file that `oneglyph train` wrote."""
+        if isinstance(model, Model):
+            return model
+        try:
+            return cls((SHIPPED if model == "glyph" else Path(model)).read_bytes())
+        except OSError as error:
+            raise ModelError(f"{model}: {error.strerror} (name a model file, or glyph)") from error
+        except ModelError as error:
+            raise ModelError(f"{model}: {error}") from error
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Differs between any two model files."""
+        return hashlib.sha256(self._content).hexdigest()
+
+    def verify(self, first: Picture, second: Picture) -> Verification:
+        """Say whether two pictures show the same symbol."""
+        embeddings = []
+        for each in self._embed_batch([first, second]):
+            if not isinstance(each.outcome, BlankPictureError):
+                embeddings.append(each.embedding()[None])
+        if len(embeddings) < 2:
+            return Verification(same=False, probability=0.0, score=None, reason="blank")
+        score = float(self.spec.head.scores(*embeddings)[0, 0])
+        probability = self.spec.calibration.same_probability(score)
+        return Verification(probability > 0.5, probability, score)
+
+    def scores(self, queries: Iterable[Picture], examples: Iterable[Picture]) -> Floats:
+        """[queries, examples]; higher means more alike. Each picture is embedded once."""
+        return self.spec.head.scores(self.embed(queries), self.embed(examples))
+
+    def embed(self, pictures: Iterable[Picture]) -> Floats:
+        """[pictures, width]. A blank or unreadable picture raises `PictureError`."""
+        rows = [each.embedding() for batch in self.embed_batches(pictures) for each in batch]
+        return np.array(rows, dtype=np.float32).reshape(-1, self.width)
+
+    def embed_batches(self, pictures: Iterable[Picture]) -> Iterator[list[Embedded]]:
+        """Embed any number of pictures in order, on all cores and in bounded memory."""
+        if isinstance(pictures, str | bytes | os.PathLike):
+            raise PictureError("expected several pictures, such as a list; this is one")
+        source = iter(pictures)
+        # Batches start small, so that a handful of large photographs is shared out too.
+        sizes = (min(self._batch_size, 2 * number) for number in itertools.count(1))
+        batches = iter(lambda: list(itertools.islice(source, next(sizes))), [])
+        opening = list(itertools.islice(batches, 2))
+        if len(opening) < 2:
+            yield from map(self._embed_batch, opening)
+            return
+        workers = _worker_count()
+        with ThreadPoolExecutor(workers) as pool:
+            pending: deque[Future[list[Embedded]]] = deque()
+            for batch in itertools.chain(opening, batches):
+                pending.append(pool.submit(self._embed_batch, batch))
+                if len(pending) > workers:
+                    yield pending.popleft().result()
+            yield from (future.result() for future in pending)
+
+    def embed_prepared(self, prepared: Pixels) -> Floats:
+        """Embed uint8 [pictures, size, size] that `spec.preparation` made."""
+        starts = range(0, len(prepared), self._batch_size)
+        batches = [prepared[start : start + self._batch_size] for start in starts]
+        with ThreadPoolExecutor(_worker_count()) as pool:
+            return np.concatenate(list(pool.map(self._run, batches)))
+
+    def _embed_batch(self, pictures: list[Picture]) -> list[Embedded]:
+        prepared: list[Pixels | PictureError] = []
+        for picture in pictures:
+            try:
+                prepared.append(self.spec.preparation.apply(decode(picture)))
+            except PictureError as error:
+                # A fresh copy, since a traceback would keep the decoded pixels alive.
+                prepared.append(type(error)(str(error)))
+        usable = [each for each in prepared if not isinstance(each, PictureError)]
+        embeddings = iter(self._run(np.stack(usable)) if usable else ())
+        return [
+            Embedded(name_of(picture), each if isinstance(each, PictureError) else next(embeddings))
+            for picture, each in zip(pictures, prepared, strict=True)
+        ]
+
+    def _run(self, prepared: Pixels) -> Floats:
+        ink = prepared[:, None].astype(np.float32) / 255
+        embeddings: Floats = self._session.run(None, {"ink": ink})[0]
+        return embeddings
+
+
+def _worker_count() -> int:
+    # Preparation holds the interpreter lock part of the time, so more threads would only queue.
+    return min(4, os.cpu_count() or 1)
