@@ -1,0 +1,1 @@
+"""Class folders, Omniglot and its splits."""

@@ -1,0 +1,1 @@
+"""Episodes, protocols, intervals and reports."""
