@@ -1,0 +1,1 @@
+"""Networks, recipes, the training loop and the search. Only this package imports torch."""
