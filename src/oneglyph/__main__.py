@@ -1,0 +1,5 @@
+"""`python -m oneglyph`, which `torchrun -m oneglyph` needs."""
+
+from oneglyph.cli import main
+
+main()

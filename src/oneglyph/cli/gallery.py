@@ -1,0 +1,122 @@
+"""`gallery add`, `list`, `rename`, `remove` and `export`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import oneglyph
+from oneglyph.cli.options import FormatOption, ModelOption
+from oneglyph.cli.output import Format, Row, show, tell, tracked
+from oneglyph.errors import GalleryError
+from oneglyph.pictures.folders import find_pictures
+
+app = typer.Typer(help="Keep labelled examples in one file.", no_args_is_help=True)
+
+GalleryArgument = Annotated[Path, typer.Argument(metavar="GALLERY", help="The gallery file.")]
+
+
+@app.command()
+def add(
+    path: GalleryArgument,
+    sources: Annotated[list[str], typer.Argument(help="Key folders, or single pictures.")],
+    label: Annotated[
+        str | None, typer.Option(help="Give all the pictures this label, whatever their names.")
+    ] = None,
+    model: ModelOption = "glyph",
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Add examples, creating the gallery if needed."""
+    from oneglyph.gallery.intake import checked_label
+    from oneglyph.gallery.key_folders import labelled_pictures
+
+    labelled: list[tuple[str, str]] = []
+    for source in sources:
+        if not Path(source).exists():
+            raise GalleryError(f"{source}: no such file or folder")
+        if label is not None:
+            labelled += [(checked_label(label), picture) for picture in find_pictures([source])]
+        elif Path(source).is_dir():
+            labelled += labelled_pictures(source)
+        else:
+            labelled.append((Path(source).stem, source))
+    if not labelled:
+        raise GalleryError(f"no pictures in {', '.join(sources)}")
+    gallery = oneglyph.Gallery.open(path, model=model)
+    counts = Counter({"added": 0})
+
+    def rows() -> Iterator[Row]:
+        for each in tracked(gallery.add_each(labelled), "adding", lambda: len(labelled)):
+            counts["unusable" if each.error else "added" if each.added else "there already"] += 1
+            yield each.to_json()
+
+    show(rows(), form, for_table=_summary)
+    tell(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
+    raise typer.Exit(1 if counts["unusable"] else 0)
+
+
+@app.command("list")
+def list_labels(
+    path: GalleryArgument,
+    label: Annotated[str | None, typer.Argument(help="List this label's examples.")] = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """List the labels, or the examples of one."""
+    gallery = _existing(path)
+    if label is None:
+        show(({"label": name, "examples": count} for name, count in gallery.labels.items()), form)
+    elif examples := gallery.examples(label):
+        show(map(asdict, examples), form)
+    else:
+        raise GalleryError(f"{path} has no label {label!r}")
+
+
+@app.command()
+def rename(
+    path: GalleryArgument,
+    old: str,
+    new: str,
+    merge: Annotated[bool, typer.Option("--merge", help="Join OLD to an existing NEW.")] = False,
+) -> None:
+    """Give a label another name."""
+    _existing(path).rename(old, new, merge=merge)
+    tell(f"renamed {old!r} to {new!r}")
+
+
+@app.command()
+def remove(
+    path: GalleryArgument,
+    label: str,
+    example: Annotated[
+        int | None,
+        typer.Option(
+            metavar="ID", min=1, max=2**62, help="Only this one: see `list GALLERY LABEL`."
+        ),
+    ] = None,
+) -> None:
+    """Remove a label with its examples, or one example."""
+    tell(f"removed {_existing(path).remove(label, example=example)} example(s) of {label!r}")
+
+
+@app.command()
+def export(
+    path: GalleryArgument, folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]
+) -> None:
+    """Write the original pictures to a folder that works as a key."""
+    tell(f"wrote {_existing(path).export(folder)} picture(s) to {folder}")
+
+
+def _existing(path: Path) -> "oneglyph.Gallery":
+    if not path.exists():
+        raise GalleryError(f"{path}: no such gallery file")
+    return oneglyph.Gallery.open(path)
+
+
+def _summary(row: Row) -> Row:
+    outcome = "added" if row["added"] else "there already"
+    if row["resembles"]:
+        outcome += f", but it looks just like an example of {row['resembles']!r}"
+    return {"picture": row["path"], "label": row["label"], "outcome": row["error"] or outcome}
