@@ -69,7 +69,7 @@ def main(folder):
     for row, name in enumerate(("key", "scans")):
         for column, path in enumerate(sorted((folder / name).iterdir())):
             sheet.paste(Image.open(path), (column * SIDE, row * (SIDE + 10)))
-    sheet.save(folder / "overview.jpg", quality=85)
+    sheet.save(folder / "overview.png", optimize=True)
 
 
 if __name__ == "__main__":
