@@ -28,7 +28,7 @@ def run_accuracies(table, rng):
 
 def runs_by_alphabet(dataset, model, rng):
     evaluation = alphabets(dataset, VALIDATION_ALPHABETS | TEST_ALPHABETS)
-    data = PreparedSet.of(evaluation, model.spec.preparation, keep_blank=True)
+    data = PreparedSet.of(evaluation, model.spec.preparation, to_measure=True)
     score = subject_of(model).scorer(data)
     runs = {}
     for name, classes in data.classes_by_group(min_size=DRAWERS).items():

@@ -27,7 +27,7 @@ def draw_key(name, characters, rng):
 def main(omniglot):
     model, rng = Model.load(), np.random.default_rng(0)
     validation = alphabets(Dataset.load(omniglot), VALIDATION_ALPHABETS)
-    data = PreparedSet.of(validation, model.spec.preparation, keep_blank=True)
+    data = PreparedSet.of(validation, model.spec.preparation, to_measure=True)
     embeddings = model.embed_prepared(data.pictures).reshape(-1, 20, model.width)
     sharpness = model.spec.calibration.sharpness
     ways = {

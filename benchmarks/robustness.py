@@ -63,7 +63,7 @@ def main(data, which="scripts", only=""):
         }
     sets = []
     for dataset, greys in samples.values():
-        prepared = PreparedSet.of(dataset, model.spec.preparation, keep_blank=True).ungrouped()
+        prepared = PreparedSet.of(dataset, model.spec.preparation, to_measure=True).ungrouped()
         (episodes,) = draw_episodes(prepared, count=2000)
         clean = embed(model, map(saved, greys))
         sets.append((greys, episodes, clean, accuracy(model, episodes, clean, clean)))

@@ -27,7 +27,8 @@ for number, path in enumerate(sorted(Path(sys.argv[1]).iterdir()) * 3):
     cv2.imwrite(f"{sys.argv[2]}/{number}.jpg", cv2.add(large, grain))
 """
 LARGE_GALLERY = """
-import sys, numpy as np; from pathlib import Path; from PIL import Image; from oneglyph import Gallery
+import sys, numpy as np; from pathlib import Path; from PIL import Image
+from oneglyph import Gallery
 files = sorted(Path(sys.argv[2]).rglob("*.png"))
 def examples():
     for number in range(100_000):
@@ -42,7 +43,8 @@ import sys, time, statistics; from pathlib import Path; from oneglyph import Gal
 gallery = (Gallery.from_folder if Path(sys.argv[1]).is_dir() else Gallery.open)(sys.argv[1])
 times = []
 for path in sorted(Path(sys.argv[2]).rglob("*.png"))[:300]:
-    started = time.perf_counter(); gallery.classify(path); times.append(time.perf_counter() - started)
+    started = time.perf_counter(); gallery.classify(path)
+    times.append(time.perf_counter() - started)
 print(f"{1000 * statistics.median(times):.1f} ms")
 """
 
@@ -52,7 +54,7 @@ def python(program, *arguments):
 
 
 def report(name, command, *, count=1, repeats=3):
-    """The median of whole-process runs. This process stays small, since children inherit its peak."""
+    """The median of whole-process runs. This process stays small: children inherit its peak."""
     times, peaks = [], []
     for _ in range(repeats):
         started = time.perf_counter()

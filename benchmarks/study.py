@@ -1,4 +1,4 @@
-"""The reference study on a reduced network: optimisers, pair counts and blocks.
+"""The reference study on a reduced network: optimisers, pair counts, blocks and heads.
 
 Usage: python benchmarks/study.py OMNIGLOT OUT_FOLDER
 
@@ -31,6 +31,11 @@ RATES = {
     "adam": (3e-4, 3e-3, 3e-2),
 }
 L2 = (1e-5, 1e-3)
+HEADS = {
+    "random, no bias": {"initialisation": "he-glorot", "head_bias": False},
+    "random, with a bias": {"initialisation": "he-glorot"},
+    "a distance, with a bias": {},
+}
 BLOCKS = {
     "plain CNN": {"shortcuts": False, "se": False},
     "ResNet": {"se": False},
@@ -45,7 +50,7 @@ class Study:
         self.split = prepare_split(self.dataset, self.base)
         validation = alphabets(self.dataset, VALIDATION_ALPHABETS)
         self.validation = PreparedSet.of(
-            validation, Preparation(self.base.data.size), keep_blank=True
+            validation, Preparation(self.base.data.size), to_measure=True
         )
         self.folder.mkdir(parents=True, exist_ok=True)
 
@@ -112,6 +117,13 @@ def pair_counts(study, optimiser):
         print(f"| {pairs:,} | {' | '.join(map(cell, results))} |")
 
 
+def heads(study, optimiser):
+    print("\n| Head | Validation |\n|---|---|")
+    for name, network in HEADS.items():
+        result = study.result(f"head {name}", {"optimiser": optimiser, "network": network}, 1400)
+        print(f"| {name} | {cell(result)} |")
+
+
 def blocks(study, optimiser):
     print("\n| Block | Steps in 50 s | Seeds 0, 1, 2 | Mean |\n|---|---|---|---|")
     for name, network in BLOCKS.items():
@@ -128,3 +140,4 @@ if __name__ == "__main__":
         best = optimisers(study)
         pair_counts(study, best)
         blocks(study, best)
+        heads(study, best)

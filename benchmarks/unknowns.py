@@ -17,7 +17,7 @@ KEYS, BINS = 100, 10
 
 
 def measure(model, dataset):
-    data = PreparedSet.of(dataset, model.spec.preparation, keep_blank=True)
+    data = PreparedSet.of(dataset, model.spec.preparation, to_measure=True)
     embeddings, rng = model.embed_prepared(data.pictures), np.random.default_rng(0)
     answers = []
     for group in list(data.classes_by_group(min_size=2).values()) * KEYS:

@@ -55,6 +55,9 @@ FORMS = {
     "TIFF, 12 bits in 16, LZW": lambda grey: saved(
         deep(grey, 300, 4000), "TIFF", compression="tiff_lzw"
     ),
+    "TIFF, RGB, 10 bits in 16": lambda grey: cv2.imencode(
+        ".tif", np.dstack([deep(grey, 0, 1023)] * 3)
+    )[1].tobytes(),
     "WebP": lambda grey: saved(grey, "WEBP"),
     "GIF": lambda grey: saved(grey, "GIF"),
     "BMP": lambda grey: saved(grey, "BMP"),
@@ -131,6 +134,36 @@ def phone_photo(grey, rng):
     return saved(noisy(lit, 5, rng), "JPEG", quality=85)
 
 
+def with_margin(grey):
+    return resized(np.pad(grey, max(grey.shape) // 4, constant_values=255), 200)
+
+
+def half_faded(grey):
+    """The right half of the ink at a third of its strength."""
+    middle = int(np.median(np.nonzero(grey < 128)[1]))
+    return np.hstack([grey[:, :middle], 170 + grey[:, middle:] // 3])
+
+
+def dusty_pencil(grey, rng):
+    large = 190 + with_margin(grey) // 5
+    for y, x in rng.integers(0, large.shape, (3, 2)):
+        large[y : y + 2, x : x + 2] = 0
+    return large
+
+
+def ruled(grey):
+    large = with_margin(grey)
+    large[len(large) // 6 :: len(large) // 3] = np.minimum(
+        large[len(large) // 6 :: len(large) // 3], 200
+    )
+    return large
+
+
+def on_a_desk(grey, rng):
+    sheet = Image.fromarray(np.pad(20 + with_margin(grey) // 8 * 7, 40, constant_values=70))
+    return np.array(sheet.rotate(rng.uniform(-3, 3), Image.Resampling.BILINEAR, fillcolor=70))
+
+
 _BROWN, _CREAM = (70, 45, 25), (235, 220, 185)
 
 LOOKS = {
@@ -153,6 +186,11 @@ LOOKS = {
         noisy(coloured(grey, [165] * 3, [235] * 3) * shadow(grey, 0.08, rng), 2, rng)
     ),
     "stray specks": lambda grey, rng: saved(speckled(grey, rng)),
+    "half the ink faded": lambda grey, rng: saved(half_faded(grey)),
+    "pencil and black dust": lambda grey, rng: saved(dusty_pencil(grey, rng)),
+    "pale ruled lines": lambda grey, rng: saved(ruled(grey)),
+    "a scanner's black edge": lambda grey, rng: saved(np.pad(with_margin(grey), ((5, 0), (3, 0)))),
+    "a sheet on a desk": lambda grey, rng: saved(on_a_desk(grey, rng)),
     "tight crop": lambda grey, rng: saved(tight(grey)),
     "tight crop, tinted": lambda grey, rng: saved(coloured(tight(grey), _BROWN, _CREAM)),
     "tight crop, light on dark": lambda grey, rng: saved(255 - tight(grey)),

@@ -32,7 +32,7 @@ def test_omniglot_reads_alike_zipped_and_unpacked(small_omniglot, tmp_path):
         zipfile.ZipFile(archive).extractall(tmp_path)
     for part in (lambda data: data, official_runs):
         zipped, unpacked = (
-            PreparedSet.of(part(Dataset.load(folder)), Preparation(16), keep_blank=False)
+            PreparedSet.of(part(Dataset.load(folder)), Preparation(16), to_measure=False)
             for folder in (small_omniglot, tmp_path)
         )
         assert zipped.names == unpacked.names

@@ -148,3 +148,15 @@ def test_folders_are_searched_without_their_clutter(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "руны" / "loop").symlink_to(tmp_path)
     assert list(find_pictures([tmp_path])) == [str(tmp_path / name) for name in wanted]
+
+
+def test_a_hot_pixel_does_not_hide_a_deep_picture(model):
+    deep = 400 + 5 * GREY.astype(np.uint16)
+    deep[3, 3] = 65535
+    assert model.verify(GREY, deep).score > 0.99
+
+
+def test_a_broken_link_and_an_impossible_name_get_error_rows(gallery, tmp_path):
+    (tmp_path / "self.png").symlink_to(tmp_path / "self.png")
+    results = gallery.classify_many(find_pictures([tmp_path, "x" * 5000, "a\0b"]))
+    assert [bool(each.error) for each in results] == [True] * 3

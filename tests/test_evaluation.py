@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from strategies import prepared_sets
 from symbols import write, write_classes
 
-from oneglyph import Dataset, evaluate
+from oneglyph import Dataset, OneglyphError, evaluate
 from oneglyph.errors import DataError
 from oneglyph.evaluation import intervals
 from oneglyph.evaluation.episodes import answer, draw_episodes
@@ -96,8 +96,8 @@ def test_verification_figures():
 def test_blank_pictures_count_against_a_model(tmp_path, model):
     write_classes(tmp_path, range(4), hands=2)
     assert evaluate(tmp_path, model=model).accuracy.value == 1
-    for name in ("a/0.png", "a/1.png", "b/0.png", "b/1.png"):
-        write(tmp_path / name, np.zeros((9, 9), np.uint8))
+    for tone, name in enumerate(["a/0.png", "a/1.png", "b/0.png", "b/1.png"]):
+        write(tmp_path / name, np.full((9, 9), tone, np.uint8))
     assert evaluate(tmp_path, model=model).accuracy.value < 0.7
 
 
@@ -135,3 +135,18 @@ def test_a_report_shows_mistakes_with_names_as_text(tmp_path, model):
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
     assert "<i>" not in page
+
+
+def test_a_copy_of_a_picture_is_not_its_example(tmp_path, model):
+    for folder in write_classes(tmp_path, range(3), hands=1).iterdir():
+        shutil.copy(folder / "0.png", folder / "0 copy.png")
+    with pytest.raises(DataError, match="2 or more pictures"):
+        evaluate(tmp_path, model=model)
+
+
+def test_a_report_replaces_only_a_report(classes, model, tmp_path):
+    for _ in range(2):
+        evaluate(classes, model=model, way=2, report=tmp_path / "r.html")
+    (tmp_path / "r.html").write_text("<!doctype html>my own page")
+    with pytest.raises(OneglyphError, match="not a report"):
+        evaluate(classes, model=model, report=tmp_path / "r.html")

@@ -1,4 +1,5 @@
 import itertools
+import shutil
 import tempfile
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
@@ -164,3 +165,39 @@ def test_threads_can_share_a_gallery(gallery):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(8, 40))) == [f"s{symbol}" for symbol in range(8, 40)]
+
+
+def test_a_source_may_reuse_one_buffer(gallery):
+    def frames():
+        buffer = draw(0)
+        for symbol in range(8):
+            buffer[:] = draw(symbol)
+            yield buffer
+
+    assert [each.label for each in gallery.classify_many(frames())] == [f"s{n}" for n in range(8)]
+
+
+def test_one_picture_is_not_taken_for_many(gallery):
+    for one in ("a.png", draw(1), np.dstack([draw(1)] * 3), Image.fromarray(draw(1))):
+        with pytest.raises(PictureError, match="this is one"):
+            gallery.classify_many(one)
+    assert [each.label for each in gallery.classify_many(np.stack([draw(1)] * 2))] == ["s1"] * 2
+
+
+def test_duplicates_are_known_by_their_pixels_and_shape(gallery):
+    assert not gallery.add("s1", np.dstack([draw(1)] * 3)).added
+    assert gallery.add("s1", draw(1).reshape(40, 160)).added
+
+
+def test_a_key_one_folder_too_high_is_refused(tmp_path, key, model):
+    shutil.copytree(key, tmp_path / "unzipped" / "key")
+    with pytest.raises(GalleryError, match="one label 'key'"):
+        Gallery.from_folder(tmp_path / "unzipped", model=model)
+    assert len(Gallery.from_folder(write_classes(tmp_path / "one", [1]), model=model)) == 4
+
+
+def test_a_drawing_in_an_unreadable_format_is_mentioned(tmp_path, model, caplog):
+    write(tmp_path / "a.png", draw(1))
+    (tmp_path / "b.svg").touch()
+    assert Gallery.from_folder(tmp_path, model=model).labels == {"a": 1}
+    assert "b.svg" in caplog.text

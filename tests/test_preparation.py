@@ -63,9 +63,12 @@ def test_a_filled_shape_is_not_taken_for_a_shadow():
     assert (ink[50, 50], ink[2, 2]) == (255, 0)
 
 
-def test_a_frame_around_the_symbol_does_not_turn_it_into_a_negative():
-    ink = find_ink(np.pad(draw(1), 2))
-    assert (ink[0, 0], ink[5, 5]) == (255, 0)
+def test_a_frame_goes_but_a_tightly_cropped_square_stays():
+    framed = find_ink(np.pad(draw(1), 2))
+    assert np.array_equal(framed[2:-2, 2:-2], 255 - draw(1))
+    assert framed[0].max() == 0
+    square = find_ink(np.pad(np.full((60, 60), 255, np.uint8), 4))
+    assert (square[0, 0], square[30, 30]) == (255, 0)
 
 
 def test_a_small_symbol_in_a_huge_frame_keeps_its_detail(model):

@@ -5,7 +5,7 @@ import sys
 import optuna
 import pytest
 
-from oneglyph.errors import TrainingError
+from oneglyph.errors import OneglyphError, TrainingError
 from oneglyph.training.recipe import Recipe
 from oneglyph.training.search import search
 
@@ -47,6 +47,6 @@ def test_two_processes_share_a_study(classes, tiny_recipe, tmp_path):
 
 def test_a_search_keeps_a_file_that_it_did_not_write(classes, tiny_recipe):
     before = tiny_recipe.read_text()
-    with pytest.raises(TrainingError, match="not replaced"):
+    with pytest.raises(OneglyphError, match="not replaced"):
         search(classes, tiny_recipe, recipe=tiny_recipe, trials=1, steps=1)
     assert tiny_recipe.read_text() == before

@@ -6,7 +6,7 @@ import pytest
 import torch
 from symbols import draw
 
-from oneglyph import Dataset, Model, evaluate, train
+from oneglyph import Dataset, Model, OneglyphError, evaluate, train
 from oneglyph.errors import DataError, TrainingError
 from oneglyph.training import loop
 from oneglyph.training.hardware import Hardware
@@ -73,7 +73,7 @@ def test_a_checkpoint_is_never_unpickled(start, tmp_path):
 
 def test_training_does_not_replace_another_kind_of_file(classes, tmp_path):
     (tmp_path / "thesis").write_text("years of work")
-    with pytest.raises(TrainingError, match="not replaced"):
+    with pytest.raises(OneglyphError, match="not replaced"):
         train(classes, tmp_path / "thesis")
     assert (tmp_path / "thesis").read_text() == "years of work"
 
@@ -111,11 +111,18 @@ def test_early_stopping_keeps_the_best_epoch(start, monkeypatch):
     assert torch.equal(run.network.dense[1].weight, weights[20])
 
 
-def test_a_diverged_run_is_an_error_not_a_model(classes, tiny_recipe, tmp_path):
+def test_a_diverged_run_is_an_error_not_a_model(classes, tiny_recipe, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     recipe = Recipe.load(tiny_recipe).changed({"optimiser": {"kind": "momentum", "rate": 1e30}})
     with pytest.raises(TrainingError, match=r"diverged|collapsed"):
         train(classes, tmp_path / "m.onnx", recipe=recipe)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_loss_that_only_rises_is_divergence_too(start):
+    run = start(SEPARATE_PAIRS | {"optimiser": {"kind": "adam", "rate": 100.0}}, steps=30)
+    with pytest.raises(TrainingError, match="diverged"):
+        list(run.train())
 
 
 def test_a_collapsed_run_is_an_error_not_a_model(start, classes):

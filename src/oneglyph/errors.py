@@ -36,6 +36,10 @@ class TrainingError(OneglyphError):
     """A recipe is wrong, or a run gave no usable model."""
 
 
+class DivergedError(TrainingError):
+    """A run diverged or collapsed."""
+
+
 @contextmanager
 def needs_train_extra(job: str) -> Iterator[None]:
     """Turn a failed import inside the block into advice on what to install."""

@@ -23,12 +23,20 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def check_writable(path: Path) -> None:
-    """Fail now, rather than when the result of long work is to be saved there."""
+def check_writable(path: Path, kind: str, mark: str) -> None:
+    """Fail now, rather than when the result of long work is to be saved there.
+
+    Only an earlier file of the same `kind`, known by a `mark` near its start, may be replaced.
+    """
     if path.is_dir():
         raise OneglyphError(f"{path} is a folder; name a file")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path.parent).close()
+        if path.exists() and path.stat().st_size:
+            with path.open("rb") as file:
+                start = file.read(200)
+            if mark.encode() not in start:
+                raise OneglyphError(f"{path} exists and is not {kind}, so it is not replaced")
     except OSError as error:
         raise OneglyphError(f"cannot write {path}: {error.strerror}") from error

@@ -41,6 +41,6 @@ def main() -> None:
     log.setLevel(logging.INFO)
     try:
         app(prog_name="oneglyph")
-    except OneglyphError as error:
+    except (OneglyphError, OSError) as error:
         tell(f"oneglyph: {error}")
         sys.exit(2)

@@ -1,7 +1,5 @@
 """`gallery add`, `list`, `rename`, `remove` and `export`."""
 
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -46,16 +44,21 @@ def add(
     if not labelled:
         raise GalleryError(f"no pictures in {', '.join(sources)}")
     gallery = oneglyph.Gallery.open(path, model=model)
-    counts = Counter({"added": 0})
-
-    def rows() -> Iterator[Row]:
-        for each in tracked(gallery.add_each(labelled), "adding", lambda: len(labelled)):
-            counts["unusable" if each.error else "added" if each.added else "there already"] += 1
-            yield each.to_json()
-
-    show(rows(), form, for_table=_summary)
-    tell(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
-    raise typer.Exit(1 if counts["unusable"] else 0)
+    # Nothing is printed until all is saved, or a closed pipe would end the addition early.
+    additions: list[oneglyph.Addition] = []
+    try:
+        additions.extend(tracked(gallery.add_each(labelled), "adding", lambda: len(labelled)))
+    finally:
+        added = sum(each.added for each in additions)
+        unusable = sum(each.error is not None for each in additions)
+        counts = {
+            "there already": len(additions) - added - unusable,
+            "unusable": unusable,
+            "not reached": len(labelled) - len(additions),
+        }
+        tell(", ".join([f"{added} added", *(f"{n} {what}" for what, n in counts.items() if n)]))
+    show((each.to_json() for each in additions), form, for_table=_summary)
+    raise typer.Exit(1 if unusable else 0)
 
 
 @app.command("list")

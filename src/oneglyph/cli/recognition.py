@@ -14,7 +14,7 @@ from oneglyph.pictures.folders import find_pictures
 
 
 def classify(
-    key: Annotated[Path, typer.Argument(help="The examples: a folder or a gallery file.")],
+    key: Annotated[str, typer.Argument(help="The examples: a folder or a gallery file.")],
     paths: Annotated[list[str], typer.Argument(help="Pictures, or folders to search for them.")],
     top: Annotated[int, typer.Option(min=1, max=1000, help="How many candidates to give.")] = 3,
     closed: Annotated[
@@ -24,11 +24,11 @@ def classify(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Label pictures from the examples in KEY."""
-    if not key.exists():
+    if not Path(key).exists():
         raise GalleryError(f"{key}: no such folder or gallery file")
     if next(find_pictures(paths), None) is None:
         raise OneglyphError(f"no pictures in {', '.join(paths)}")
-    load = oneglyph.Gallery.from_folder if key.is_dir() else oneglyph.Gallery.open
+    load = oneglyph.Gallery.from_folder if Path(key).is_dir() else oneglyph.Gallery.open
     gallery = load(key, model=model)
     failures = len(gallery.left_out)
 

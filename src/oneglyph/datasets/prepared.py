@@ -30,26 +30,31 @@ class PreparedSet:
     group_names: list[str]
 
     @classmethod
-    def of(cls, dataset: Dataset, preparation: Preparation, *, keep_blank: bool) -> "PreparedSet":
+    def of(cls, dataset: Dataset, preparation: Preparation, *, to_measure: bool) -> "PreparedSet":
         """Decode and prepare every picture. One that cannot be read is logged and left out.
 
-        Measurements keep blank pictures, or missing a symbol would raise the accuracy.
+        `to_measure` keeps blank pictures, or missing a symbol would raise the accuracy, and drops
+        copies within a class, or a query could be its own example.
         """
         pictures: list[Pixels] = []
         names, digests, sizes, groups = [], [], [], []
         for character in dataset.characters:
-            before = len(pictures)
+            before, seen = len(pictures), set[bytes]()
             for drawing in character.drawings:
                 try:
                     pixels = decode(drawing.source)
+                    mark = digest(pixels)[:DIGEST_BYTES]
+                    if to_measure and mark in seen:
+                        continue
+                    seen.add(mark)
                     pictures.append(preparation.apply(pixels))
                 except PictureError as error:
-                    if not (keep_blank and isinstance(error, BlankPictureError)):
+                    if not (to_measure and isinstance(error, BlankPictureError)):
                         _log.warning("left out %s: %s", drawing.name, error)
                         continue
                     pictures.append(np.zeros((preparation.size, preparation.size), np.uint8))
                 names.append(drawing.name)
-                digests.append(digest(pixels)[:DIGEST_BYTES])
+                digests.append(mark)
             if len(pictures) > before:
                 sizes.append(len(pictures) - before)
                 groups.append(character.group)

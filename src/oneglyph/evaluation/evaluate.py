@@ -1,7 +1,8 @@
 """Measure a model file on a data set."""
 
+import logging
 import os
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import get_args
 
 from oneglyph.datasets.dataset import Dataset
@@ -9,9 +10,10 @@ from oneglyph.datasets.prepared import PreparedSet
 from oneglyph.errors import DataError, needs_train_extra
 from oneglyph.evaluation.episodes import Score, score_of
 from oneglyph.evaluation.protocols import ProtocolName, Subject, run_protocol
-from oneglyph.files import check_writable
 from oneglyph.model.model import Model
 from oneglyph.results import Evaluation
+
+_log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -33,9 +35,10 @@ def evaluate(
     if way < 2 or shot < 1:
         raise DataError("way must be at least 2, and shot at least 1")
     if report is not None:
-        check_writable(Path(report))
         with needs_train_extra("A report"):
+            from oneglyph.evaluation.page import check_report_path
             from oneglyph.evaluation.report import write_report
+        check_report_path(Path(report))
 
     loaded, dataset = Model.load(model), Dataset.load(data)
     protocol = protocol or ("official" if dataset.omniglot_folder else "episodes")
@@ -43,6 +46,13 @@ def evaluate(
         raise DataError(f"the protocol '{protocol}' is fixed: it takes no way or shot")
     _check_split(loaded, protocol)
     outcome = run_protocol(protocol, dataset, subject_of(loaded), way=way, shot=shot, seed=seed)
+    classes = {PurePosixPath(name).parent.as_posix() for name in outcome.data.names}
+    if namesakes := classes.intersection(loaded.spec.training.get("classes", ())):
+        _log.warning(
+            "%d of these classes are named like ones that the model trained on; "
+            "if they are the same symbols, this is not a one-shot figure",
+            len(namesakes),
+        )
     if report is not None:
         write_report(Path(report), outcome, dataset.name, loaded.spec.training)
     return outcome.evaluation

@@ -11,9 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from oneglyph.arrays import Pixels
-from oneglyph.files import replacing
+from oneglyph.files import check_writable, replacing
 from oneglyph.pictures.decoding import as_file
 
+_MARK = '<meta name="generator" content="oneglyph">'
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1d2430; background: #fff;
        max-width: 58rem; margin: 2rem auto; padding: 0 1rem; }
@@ -27,6 +28,10 @@ td small { display: block; max-width: 15rem; color: #5b6575; overflow-wrap: anyw
 
 Cell = str | tuple[Pixels, str]
 """Text, or a prepared picture with its caption."""
+
+
+def check_report_path(path: Path) -> None:
+    check_writable(path, "a report", _MARK)
 
 
 class Page:
@@ -62,7 +67,8 @@ class Page:
 
     def write(self, path: Path) -> None:
         document = (
-            f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{self._title}</title>'
+            f'<!doctype html><html lang="en"><meta charset="utf-8">{_MARK}'
+            f"<title>{self._title}</title>"
             '<meta name="viewport" content="width=device-width">'
             f"<style>{_STYLE}</style><h1>{self._title}</h1>{''.join(self._parts)}</html>"
         )

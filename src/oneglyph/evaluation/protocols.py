@@ -55,7 +55,7 @@ def run_protocol(
     protocol: ProtocolName, dataset: Dataset, subject: Subject, *, way: int, shot: int, seed: int
 ) -> Outcome:
     def prepared(part: Dataset) -> PreparedSet:
-        return PreparedSet.of(part, subject.preparation, keep_blank=True)
+        return PreparedSet.of(part, subject.preparation, to_measure=True)
 
     match protocol:
         case "official":

@@ -64,11 +64,21 @@ class Gallery:
         gallery = cls(model=model)
         for offers in take_in(gallery.model, labelled_pictures(folder)):
             gallery.left_out += [each for each in gallery._add(offers, twins=False) if each.error]
-        labels = gallery._store.counts() if gallery.left_out else {}
+        labels = gallery._store.counts()
         for failure in gallery.left_out:
             if failure.label not in labels:
                 raise GalleryError(f"the label {failure.label!r} has no example: {failure.error}")
             _log.warning("left out of the key: %s", failure.error)
+        if (
+            len(labels) == 1
+            and len(gallery) > 2
+            and not gallery._current_index().holds_one_symbol()
+        ):
+            # What unzipping a key leaves: every picture would get the inner folder's name.
+            raise GalleryError(
+                f"{folder} has the one label {next(iter(labels))!r}, with different symbols in it; "
+                "name that subfolder as the key"
+            )
         return gallery
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """A key as a folder: reading the labels from one, and writing a gallery out as one."""
 
 import json
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -9,22 +10,37 @@ from pathlib import Path
 from oneglyph.errors import GalleryError
 from oneglyph.gallery.store import Store
 from oneglyph.pictures.decoding import usual_suffix
-from oneglyph.pictures.folders import find_pictures, is_clutter, is_picture_name, normalise
+from oneglyph.pictures.folders import (
+    PICTURE_SUFFIXES,
+    find_pictures,
+    is_clutter,
+    is_picture_name,
+    normalise,
+)
 
 LABELS_FILE = "oneglyph-labels.json"
 """Maps subfolders to labels, for labels that cannot be a folder's name."""
 
+_log = logging.getLogger(__name__)
+
+# Meant as examples, most likely, so they are not passed over in silence as notes are.
+_UNREADABLE_SUFFIXES = frozenset({".svg", ".eps", ".pdf", ".psd", ".xcf", ".jxl", ".ico", ".dng"})
 _PORTABLE_NAME = re.compile(r"(?!(con|prn|aux|nul|com.|lpt.)(\.|$))\w([\w .-]{0,48}\w)?", re.I)
 
 
 def labelled_pictures(folder: str | os.PathLike[str]) -> Iterator[tuple[str, str]]:
     """Each picture's label and path. The label is its subfolder's name or, at the top, its stem."""
+    if folder == "":  # An unset shell variable, which Path would take for the current folder.
+        raise GalleryError("the key folder's name is empty")
     folder = Path(folder)
     if not folder.is_dir():
         raise GalleryError(f"{folder}: {'not a' if folder.exists() else 'no such'} folder")
     renamed = _read_labels(folder / LABELS_FILE)
     is_empty = True
-    for path in find_pictures([folder]):
+    for path in find_pictures([folder], PICTURE_SUFFIXES | _UNREADABLE_SUFFIXES):
+        if Path(path).suffix.lower() in _UNREADABLE_SUFFIXES:
+            _log.warning("passed over %s: save it as a PNG to use it as an example", path)
+            continue
         first, *below = Path(path).relative_to(folder).parts or (folder.name,)
         yield renamed.get(normalise(first), first) if below else Path(first).stem, path
         is_empty = False

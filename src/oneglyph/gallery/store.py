@@ -119,8 +119,8 @@ class Store:
         return added
 
     def rename(self, old: str, new: str, *, merge: bool) -> None:
+        self._require(old)
         with self._transaction() as database:
-            self._require(old)
             if old == new:
                 return
             if not merge and self.examples(new):
@@ -130,8 +130,8 @@ class Store:
             database.execute("DELETE FROM examples WHERE label = ?", (old,))
 
     def remove(self, label: str, example: int | None) -> int:
+        self._require(label)
         with self._transaction() as database:
-            self._require(label)
             removed = database.execute(
                 "DELETE FROM examples WHERE label = ? AND id = coalesce(?, id)", (label, example)
             ).rowcount

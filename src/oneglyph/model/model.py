@@ -4,18 +4,19 @@ import hashlib
 import itertools
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from oneglyph.arrays import Floats, Pixels
 from oneglyph.errors import BlankPictureError, ModelError, PictureError
 from oneglyph.model.spec import ModelSpec
-from oneglyph.pictures.decoding import Picture, decode, name_of
+from oneglyph.pictures.decoding import Picture, decode, file_size, is_one_picture, name_of
 from oneglyph.results import Verification
 
 # ONNX Runtime sends telemetry unless this is set before its first import.
@@ -25,6 +26,10 @@ import onnxruntime
 SHIPPED = Path(__file__).with_name("glyph.onnx")
 
 _BATCH_PIXELS = 32 * 48 * 48  # Small batches keep the feature maps in the cache.
+_LARGE_FILE_BYTES = 20_000
+
+_Job: TypeAlias = tuple[str | None, Callable[[], Pixels | PictureError]]
+"""A picture's path, and a call that prepares it."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,7 @@ class Model:
     def verify(self, first: Picture, second: Picture) -> Verification:
         """Say whether two pictures show the same symbol."""
         embeddings = []
-        for each in self._embed_batch([first, second]):
+        for each in self._embed_batch([self._job(first), self._job(second)]):
             if not isinstance(each.outcome, BlankPictureError):
                 embeddings.append(each.embedding()[None])
         if len(embeddings) < 2:
@@ -98,9 +103,9 @@ class Model:
 
     def embed_batches(self, pictures: Iterable[Picture]) -> Iterator[list[Embedded]]:
         """Embed any number of pictures in order, on all cores and in bounded memory."""
-        if isinstance(pictures, str | bytes | os.PathLike):
+        if is_one_picture(pictures):
             raise PictureError("expected several pictures, such as a list; this is one")
-        source = iter(pictures)
+        source = map(self._job, pictures)
         # Batches start small, so that a handful of large photographs is shared out too.
         sizes = (min(self._batch_size, 2 * number) for number in itertools.count(1))
         batches = iter(lambda: list(itertools.islice(source, next(sizes))), [])
@@ -124,19 +129,31 @@ class Model:
         with ThreadPoolExecutor(_worker_count()) as pool:
             return np.concatenate(list(pool.map(self._run, batches)))
 
-    def _embed_batch(self, pictures: list[Picture]) -> list[Embedded]:
-        prepared: list[Pixels | PictureError] = []
-        for picture in pictures:
-            try:
-                prepared.append(self.spec.preparation.apply(decode(picture)))
-            except PictureError as error:
-                # A fresh copy, since a traceback would keep the decoded pixels alive.
-                prepared.append(type(error)(str(error)))
-        usable = [each for each in prepared if not isinstance(each, PictureError)]
+    def _job(self, picture: Picture) -> _Job:
+        """Leave a large file to a worker, and prepare any other picture now.
+
+        Small files are mostly Python's work, so threads would only queue for the interpreter. An
+        array or image may be reused for the caller's next picture, as video and TIFF readers do.
+        """
+        if file_size(picture) > _LARGE_FILE_BYTES:
+            return name_of(picture), lambda: self._prepare(picture)
+        prepared = self._prepare(picture)
+        return name_of(picture), lambda: prepared
+
+    def _prepare(self, picture: Picture) -> Pixels | PictureError:
+        try:
+            return self.spec.preparation.apply(decode(picture))
+        except PictureError as error:
+            # A fresh copy, since a traceback would keep the decoded pixels alive.
+            return type(error)(str(error))
+
+    def _embed_batch(self, jobs: list[_Job]) -> list[Embedded]:
+        prepared = [(path, prepare()) for path, prepare in jobs]
+        usable = [each for _, each in prepared if not isinstance(each, PictureError)]
         embeddings = iter(self._run(np.stack(usable)) if usable else ())
         return [
-            Embedded(name_of(picture), each if isinstance(each, PictureError) else next(embeddings))
-            for picture, each in zip(pictures, prepared, strict=True)
+            Embedded(path, each if isinstance(each, PictureError) else next(embeddings))
+            for path, each in prepared
         ]
 
     def _run(self, prepared: Pixels) -> Floats:

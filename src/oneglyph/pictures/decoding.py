@@ -1,5 +1,6 @@
 """From whatever the user has (a path, bytes, a PIL image, an array) to upright 8-bit pixels."""
 
+import contextlib
 import functools
 import hashlib
 import io
@@ -11,7 +12,7 @@ from typing import TypeAlias
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from oneglyph.arrays import Pixels
 from oneglyph.errors import PictureError
@@ -27,13 +28,31 @@ _COMMON_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "PPM")
 _OTHER_FORMATS = ("TIFF", "WEBP", "AVIF", "HEIF", "JPEG2000")
 _DEEP_MODES = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 
-# MAX_PIXELS is the limit here; Pillow's warning starts lower.
+# MAX_PIXELS is the limit here, and a damaged file gets an error; Pillow warns of both.
+warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def name_of(picture: Picture) -> str | None:
     """The picture's path, if it has one."""
     return os.fspath(picture) if isinstance(picture, str | os.PathLike) else None
+
+
+def file_size(picture: Picture) -> int:
+    """0 for a picture that is no file, or whose file cannot be found."""
+    if isinstance(picture, bytes):
+        return len(picture)
+    with contextlib.suppress(OSError, ValueError):
+        if isinstance(picture, str | os.PathLike):
+            return Path(picture).stat().st_size
+    return 0
+
+
+def is_one_picture(value: object) -> bool:
+    """Tells a picture from a collection of pictures, which an array may also be."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "buif":
+        return value.ndim == 2 or (value.ndim == 3 and value.shape[2] <= 4)
+    return isinstance(value, str | os.PathLike | bytes | Image.Image)
 
 
 def decode(picture: Picture) -> Pixels:
@@ -49,7 +68,7 @@ def decode(picture: Picture) -> Pixels:
     try:
         if isinstance(picture, Image.Image):
             return _from_image(picture)
-        return _from_image(_open(as_file(picture)))
+        return _from_file(as_file(picture))
     except PictureError:
         raise
     except Image.DecompressionBombError as error:
@@ -60,7 +79,9 @@ def decode(picture: Picture) -> Pixels:
 
 def digest(pixels: Pixels) -> bytes:
     """Equal for equal pixels, however they were saved."""
-    return hashlib.sha256(pixels.tobytes()).digest()
+    if pixels.ndim == 3 and np.array_equal(pixels[..., :2], pixels[..., 1:]):
+        pixels = pixels[..., 0]
+    return hashlib.sha256(str(pixels.shape).encode() + pixels.tobytes()).digest()
 
 
 def as_file(picture: Picture) -> bytes:
@@ -93,6 +114,8 @@ def _read_file(path: str | os.PathLike[str]) -> bytes:
         return file.read_bytes()
     except OSError as error:
         raise PictureError(error.strerror) from error
+    except ValueError as error:
+        raise PictureError("not a valid path") from error
 
 
 @functools.cache
@@ -104,7 +127,7 @@ def _load_other_formats() -> None:
     Image.init()
 
 
-def _open(content: bytes) -> Image.Image:
+def _open(content: bytes) -> ImageFile.ImageFile:
     if not content:
         raise PictureError("the file is empty")
     try:
@@ -122,6 +145,18 @@ def _check_size(width: int, height: int) -> None:
         raise PictureError(f"too large: {width} x {height} pixels, the limit is {MAX_PIXELS:,}")
     if width * height == 0:
         raise PictureError("the picture has no pixels")
+
+
+def _from_file(content: bytes) -> Pixels:
+    image = _open(content)
+    if image.mode == "RGB" and image.tile and "RGB;16" in str(image.tile[0].args):
+        # Pillow keeps only the high byte of deep colour, and 10 or 12 bits barely reach it.
+        _check_size(*image.size)
+        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
+        if (deep := cv2.imdecode(np.frombuffer(content, np.uint8), flags)) is None:
+            raise PictureError("damaged or cut off")
+        return _from_array(deep)
+    return _from_image(image)
 
 
 def _from_image(image: Image.Image) -> Pixels:
@@ -160,6 +195,13 @@ def _to_bytes(array: Pixels) -> Pixels:
     low, high = float(values.min()), float(values.max())
     if not np.isfinite(high - low):
         raise PictureError("the picture holds NaN or infinite values")
+    if array.dtype != bool and values.size > 100:
+        # A few hot pixels must not squeeze all the others into one tone.
+        spare = 3 + values.size // 200_000
+        usual_low, usual_high = np.partition(values, [spare, -1 - spare], None)[[spare, -1 - spare]]
+        if 0 < usual_high - usual_low < (high - low) / 2:
+            low, high = usual_low, usual_high
+            values.clip(low, high, out=values)
     values -= low
     values *= 255 / (high - low) if high > low else 0
     return np.rint(values, out=values).astype(np.uint8, order="C")
@@ -182,6 +224,6 @@ def _without_transparency(colour: Pixels, alpha: Pixels) -> Pixels:
         ground = Image.new(sheet.mode, sheet.size, tuple(paper.tolist()))
         return np.asarray(Image.composite(sheet, ground, Image.fromarray(alpha)))
     if has_contrast and visible.min() < 160:
-        # Beside real ink, white is an eraser's trace or a fill.
+        # Beside darker ink, white is an eraser's trace or a fill, as it looks on a white page.
         alpha = np.where(darkest > 224, 0, alpha)
     return 255 - alpha

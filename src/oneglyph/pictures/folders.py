@@ -23,9 +23,9 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or name in _SYSTEM_FOLDERS
 
 
-def is_picture_name(name: str) -> bool:
+def is_picture_name(name: str, suffixes: frozenset[str] = PICTURE_SUFFIXES) -> bool:
     _, dot, suffix = name.rpartition(".")
-    return not is_clutter(name) and dot + suffix.lower() in PICTURE_SUFFIXES
+    return not is_clutter(name) and dot + suffix.lower() in suffixes
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:
@@ -34,19 +34,21 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
 
 
-def find_pictures(paths: Iterable[str | Path]) -> Iterator[str]:
+def find_pictures(
+    paths: Iterable[str | Path], suffixes: frozenset[str] = PICTURE_SUFFIXES
+) -> Iterator[str]:
     """Yield each path that is not a folder as it is, and the pictures below each folder.
 
     A folder that cannot be listed is yielded too, so that reading it reports the cause.
     """
     for path in map(str, paths):
-        if Path(path).is_dir():
-            yield from _walk(path, frozenset())
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+            yield from _walk(path, suffixes, frozenset())
         else:
             yield path
 
 
-def _walk(folder: str, ancestors: frozenset[Path]) -> Iterator[str]:
+def _walk(folder: str, suffixes: frozenset[str], ancestors: frozenset[Path]) -> Iterator[str]:
     real = Path(folder).resolve()
     if real in ancestors:  # A link that leads back up.
         return
@@ -57,8 +59,8 @@ def _walk(folder: str, ancestors: frozenset[Path]) -> Iterator[str]:
         yield folder
         return
     for entry in entries:
-        if entry.is_dir():
+        if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
             if not is_clutter(entry.name):
-                yield from _walk(entry.path, ancestors | {real})
-        elif is_picture_name(entry.name):
+                yield from _walk(entry.path, suffixes, ancestors | {real})
+        elif is_picture_name(entry.name, suffixes):
             yield entry.path

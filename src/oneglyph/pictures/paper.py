@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from oneglyph.arrays import Pixels
+from oneglyph.pictures.surround import without_surround
 
 _THUMBNAIL = (32, 32)
 _DARKEST_PAPER = 96
@@ -11,7 +12,7 @@ _DARKEST_PAPER = 96
 
 def darkness(pixels: Pixels) -> Pixels:
     """How far each pixel is from the paper beneath it, as uint8, whatever the colours."""
-    grey = _best_grey(pixels)
+    grey = without_surround(_best_grey(pixels))
     low, high, _, _ = cv2.minMaxLoc(grey)
     if _is_black_and_white(grey, low, high):
         is_light_ink = _is_dark_ground(grey < (low + high) / 2)
@@ -63,7 +64,7 @@ def _is_dark_ground(dark: Pixels) -> bool:
         return True
     # A tight crop, then. Light that opens to one side only is the gap in an E or a U.
     light_sides = sum(not side.all() for side in (dark[0], dark[-1], dark[:, 0], dark[:, -1]))
-    if light_sides == 1 and area < 0.68:
+    if light_sides == 1 and area < 0.73:
         return False
     # The ground tends to be larger, to hold more of the rim, and to be cut into pieces by the
     # symbol. The weights were fitted on bold symbols, and lean towards dark ink.

@@ -14,13 +14,16 @@ _DUST_AREA = 9
 
 def without_specks(ink: Pixels, *, is_faint: bool) -> Pixels:
     """The ink that belongs to the symbol. Nothing is left of a picture that is all specks."""
-    count, pieces, stats, centres = cv2.connectedComponentsWithStats(ink)
-    if count <= 2:
+    # Outlines are much quicker to find than pieces, and most symbols are one piece.
+    _, nesting = cv2.findContours(ink, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    if nesting is None or np.count_nonzero(nesting[0, :, 3] < 0) == 1:
         return ink
+    count, pieces, stats, centres = cv2.connectedComponentsWithStats(ink)
     areas, centres = stats[1:, cv2.CC_STAT_AREA], centres[1:]
     # Many pieces and none that leads: the paper's grain or dust, unless it is a dotted symbol.
     is_scattered = count > _MANY_PIECES and areas.max() < 0.15 * areas.sum()
-    if is_scattered and (is_faint or areas.max() <= _DUST_AREA):
+    is_dust = areas.max() <= _DUST_AREA and areas.sum() < 0.01 * ink.size
+    if is_scattered and (is_faint or is_dust):
         return np.zeros_like(ink)
     is_body = areas >= _BODY_SHARE * areas.max()
     if is_body.all():

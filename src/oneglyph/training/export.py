@@ -10,6 +10,8 @@ import torch
 from oneglyph.model.spec import ModelSpec
 from oneglyph.training.networks import Siamese
 
+MODEL_MARK = "oneglyph model"
+
 
 def export(network: Siamese, spec: ModelSpec) -> bytes:
     twin = copy.deepcopy(network).cpu().eval()
@@ -29,6 +31,7 @@ def export(network: Siamese, spec: ModelSpec) -> bytes:
         )
     assert program is not None
     model = program.model_proto
+    model.producer_name = MODEL_MARK
     graph = model.graph
     # Their notes hold stack traces, with paths of the machine that trained the model.
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):

@@ -116,9 +116,9 @@ class CosineHead(nn.Module):
 class WeightedL1Head(nn.Module):
     """Koch's head before its sigmoid: sum(alpha * |h1 - h2|). Shapes as for `CosineHead`."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, *, bias: bool = False) -> None:
         super().__init__()
-        self.alpha = nn.Linear(width, 1, bias=False)
+        self.alpha = nn.Linear(width, 1, bias)
 
     def forward(self, first: Tensor, second: Tensor) -> Tensor:
         differences = torch.abs(first.unsqueeze(-2) - second.unsqueeze(-3))

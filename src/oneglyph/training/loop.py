@@ -17,7 +17,7 @@ from torch import Tensor
 
 from oneglyph.arrays import Floats
 from oneglyph.datasets.prepared import PreparedSet
-from oneglyph.errors import TrainingError
+from oneglyph.errors import DivergedError, TrainingError
 from oneglyph.evaluation.episodes import accuracy, answer, draw_episodes, score_of
 from oneglyph.files import replacing
 from oneglyph.training.distortion import distort
@@ -43,6 +43,7 @@ class Progress:
     step: int = 0
     seconds: float = 0.0
     loss: float = math.nan
+    first_loss: float = math.nan
     history: list[dict[str, float]] = field(default_factory=list)
     """The step, seconds, loss and accuracy at each validation."""
 
@@ -103,7 +104,9 @@ class Run:
         while not self._is_finished():
             started = time.monotonic()
             loss = self._step(progress.step)
-            progress.loss = loss if progress.step == 0 else 0.95 * progress.loss + 0.05 * loss
+            if progress.step == 0:
+                progress.loss = progress.first_loss = loss
+            progress.loss += 0.05 * (loss - progress.loss)
             progress.step += 1
             progress.seconds += time.monotonic() - started
             if progress.step % self.validation_steps == 0 or progress.step == self.steps:
@@ -115,6 +118,10 @@ class Run:
             yield progress
         if self._best_weights:
             self.network.load_state_dict(self._best_weights)
+        elif progress.loss > 3 * progress.first_loss + 1:
+            raise DivergedError(
+                f"training diverged: the loss rose to {progress.loss:.3g}; try a lower rate"
+            )
 
     def _is_finished(self) -> bool:
         progress, patience = self.progress, self.recipe.schedule.patience
@@ -141,7 +148,7 @@ class Run:
                 embeddings, labels, head, scale=sampling.scale, margin=sampling.margin
             )
         if not math.isfinite(loss.item()):
-            raise TrainingError(f"training diverged at step {step + 1}; try a lower rate")
+            raise DivergedError(f"training diverged at step {step + 1}; try a lower rate")
         loss.backward()  # type: ignore[no-untyped-call]
         self._optimiser.step(step)
         return loss.item()

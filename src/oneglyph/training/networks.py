@@ -24,7 +24,9 @@ class Siamese(nn.Module):
         self.convolutions = _koch_layers(settings) if is_koch else _resnet_layers(settings)
         self.dense = _dense_layer(settings, self._feature_count(size))
         cosine = settings.head == "cosine"
-        self.head = CosineHead() if cosine else WeightedL1Head(settings.embedding)
+        self.head = (
+            CosineHead() if cosine else WeightedL1Head(settings.embedding, bias=settings.head_bias)
+        )
         _initialise(self, settings)
 
     def forward(self, ink: Tensor) -> Tensor:
@@ -39,6 +41,7 @@ class Siamese(nn.Module):
     def exported_head(self) -> Head:
         if isinstance(self.head, CosineHead):
             return Head("cosine")
+        # A bias moves all scores alike, which calibration makes up for.
         return Head("weighted-l1", tuple(self.head.alpha.weight[0].tolist()))
 
     @torch.no_grad()
@@ -110,4 +113,7 @@ def _initialise(network: Siamese, settings: NetworkSettings) -> None:
                 nn.init.zeros_(module.bias)
     if settings.initialisation == "default" and isinstance(network.head, WeightedL1Head):
         # Start as a plain distance, so that the twin has something to learn from at once.
-        nn.init.constant_(network.head.alpha.weight, -4 / settings.embedding)
+        alpha = network.head.alpha
+        nn.init.constant_(alpha.weight, (-32 if settings.head_bias else -4) / settings.embedding)
+        if settings.head_bias:  # Unrelated embeddings differ by about 1/4, for a logit near -2.
+            nn.init.constant_(alpha.bias, 6)

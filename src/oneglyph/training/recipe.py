@@ -43,6 +43,7 @@ class NetworkSettings(Settings):
     widths: Annotated[list[PositiveInt], Field(min_length=1)] = [16, 32, 64]
     embedding: PositiveInt = 128
     head: Literal["cosine", "weighted-l1"] = "cosine"
+    head_bias: bool = False
     signed_input: bool = False
     initialisation: Literal["default", "koch", "he-glorot"] = "default"
     # Koch's network only.

@@ -13,7 +13,8 @@ from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
 from oneglyph.datasets.dataset import Dataset
-from oneglyph.errors import TrainingError
+from oneglyph.errors import DivergedError, TrainingError
+from oneglyph.evaluation.page import check_report_path
 from oneglyph.files import check_writable, replacing
 from oneglyph.training.hardware import best_hardware
 from oneglyph.training.loop import Run
@@ -50,10 +51,9 @@ def search(
     The study is kept in `storage`, a database URL: by default an SQLite file beside `out`.
     """
     base = Recipe.load(recipe)
-    for path in filter(None, (out, report)):
-        check_writable(path)
-    if out.exists() and out.stat().st_size and not out.read_bytes().startswith(_HEADING.encode()):
-        raise TrainingError(f"{out} exists and is not a search's result, so it is not replaced")
+    check_writable(out, "a search's result", _HEADING)
+    if report:
+        check_report_path(report)
     dataset = Dataset.load(data)
     study = _open_study(
         storage, out, {"data": dataset.name, "steps": steps, "recipe": base.to_toml()}
@@ -76,7 +76,7 @@ def search(
                         trial.report(progress.history[-1]["accuracy"], progress.step)
                         if progress.step < steps and trial.should_prune():
                             raise optuna.TrialPruned
-            except TrainingError as error:  # It diverged, which the sampler should learn from.
+            except DivergedError as error:  # The sampler learns from pruned trials.
                 raise optuna.TrialPruned from error
             return run.progress.history[-1]["accuracy"]
 

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,14 @@ import numpy as np
 from oneglyph.datasets.dataset import Dataset
 from oneglyph.datasets.prepared import PreparedSet
 from oneglyph.datasets.splits import split_for_training
-from oneglyph.errors import ModelError, TrainingError
+from oneglyph.errors import DivergedError, TrainingError
 from oneglyph.evaluation.episodes import score_of
 from oneglyph.files import check_writable, replacing
 from oneglyph.model.model import Model
 from oneglyph.model.spec import ModelSpec
 from oneglyph.pictures.preparation import Preparation
 from oneglyph.training.calibrate import calibrate
-from oneglyph.training.export import export
+from oneglyph.training.export import MODEL_MARK, export
 from oneglyph.training.hardware import best_hardware
 from oneglyph.training.loop import Progress, Run
 from oneglyph.training.recipe import Recipe
@@ -44,7 +44,7 @@ def train(
     if seed < 0 or (steps is not None and steps < 1):
         raise TrainingError("the seed must be 0 or more, and steps 1 or more")
     out = Path(out)
-    _check_output(out)
+    check_writable(out, "a model", MODEL_MARK)
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     dataset = Dataset.load(data)
     training, validation = prepare_split(dataset, recipe)
@@ -56,10 +56,14 @@ def train(
                 "training on %d pictures of %d classes (%s)",
                 *(len(training.pictures), len(training.class_sizes), hardware.describe()),
             )
-        for progress in run.train(checkpoint):
-            if on_step and hardware.leads:
-                on_step(progress)
-        content = hardware.from_leader(model_file(run, dataset) if hardware.leads else b"")
+        try:
+            for progress in run.train(checkpoint):
+                if on_step and hardware.leads:
+                    on_step(progress)
+            content = hardware.from_leader(model_file(run, dataset) if hardware.leads else b"")
+        except DivergedError:
+            checkpoint.unlink(missing_ok=True)  # It would only lead here again.
+            raise
         if hardware.leads:
             with replacing(out) as file:
                 file.write(content)
@@ -72,19 +76,10 @@ def prepare_split(dataset: Dataset, recipe: Recipe) -> tuple[PreparedSet, Prepar
     """The recipe's training and validation pictures."""
     split = split_for_training(dataset, recipe.data.split)
     preparation = Preparation(recipe.data.size, recipe.data.centre)
-    validation = PreparedSet.of(split.validation, preparation, keep_blank=False)
+    validation = PreparedSet.of(split.validation, preparation, to_measure=True)
     if dataset.omniglot_folder is None:  # Too few classes are held out to fill each group.
         validation = validation.ungrouped()
-    return PreparedSet.of(split.training, preparation, keep_blank=False), validation
-
-
-def _check_output(out: Path) -> None:
-    check_writable(out)
-    if out.exists() and out.stat().st_size:
-        try:
-            Model.load(out.resolve())
-        except ModelError as error:
-            raise TrainingError(f"{out} exists and is no model, so it is not replaced") from error
+    return PreparedSet.of(split.training, preparation, to_measure=False), validation
 
 
 def model_file(run: Run, dataset: Dataset) -> bytes:
@@ -95,7 +90,7 @@ def model_file(run: Run, dataset: Dataset) -> bytes:
     scores = score(sample, sample)
     # Not "std < ...", which NaN would pass.
     if not scores.std() > 1e-6 * (1 + np.abs(scores).max()):
-        raise TrainingError("training collapsed: all pictures look alike; try a lower rate")
+        raise DivergedError("training collapsed: all pictures look alike; try a lower rate")
     spec = ModelSpec(
         Preparation(run.recipe.data.size, run.recipe.data.centre),
         head,
@@ -115,7 +110,7 @@ def _record(run: Run, dataset: Dataset) -> dict[str, Any]:
         "data": dataset.name,
         "omniglot_split": run.recipe.data.split if dataset.omniglot_folder else None,
         "groups": run.training.group_names,
-        "classes": len(run.training.class_sizes),
+        "classes": sorted({PurePosixPath(name).parent.as_posix() for name in run.training.names}),
         "pictures": len(run.training.pictures),
         "history": [
             {name: entry[name] for name in ("step", "loss", "accuracy")}
