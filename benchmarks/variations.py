@@ -109,7 +109,12 @@ def with_pen(grey, factor):
     large = resized(np.pad(grey, 4, constant_values=255), 400)
     width = round(abs(factor - 1) * pen_width(large)) | 1
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, width))
-    return resized((cv2.erode if factor > 1 else cv2.dilate)(large, disc), 200)
+    if factor > 1:
+        return resized(cv2.erode(large, disc), 200)
+    # Each stroke in proportion: taking the same off all would erase the hairlines.
+    depth = cv2.distanceTransform((large < 128).astype(np.uint8), cv2.DIST_L2, 5)
+    is_core = depth > (1 - factor) * cv2.dilate(depth, disc)
+    return resized(np.where(is_core, 0, 255).astype(np.uint8), 200)
 
 
 def speckled(grey, rng):

@@ -31,6 +31,7 @@ def test_a_recipe_saved_on_windows_extends_its_neighbour(tmp_path):
         ("[data]\nsize = '32'", "data.size = '32'"),
         ("[sampling]\nkind = 'pairs'", "needs network.head"),
         ("[network]\nkind = 'koch'\nwidths = [4, 4, 4, 4]", "data.size = 32 is too small"),
+        ("", "is empty"),
         ("size 32", "not readable as TOML"),
         ("extends = 'r.toml'", "extends itself"),
         ("extends = 'quik'", "no recipe.*quik.*quick"),

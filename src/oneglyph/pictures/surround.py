@@ -23,7 +23,7 @@ def without_surround(grey: Pixels) -> Pixels:
     inside = cv2.erode(sheet, np.ones((5, 5), np.uint8))
     written = np.count_nonzero(grey[inside > 0] < paper - 0.1 * (high - low))
     # Otherwise it is the inside of a square symbol, or a bold light one with holes.
-    if not 0 < written < 0.2 * cv2.countNonZero(inside):
+    if not 0 < written < (0.25 if dark_sides > 2 else 0.5) * cv2.countNonZero(inside):
         return grey
     return _continued(grey, inside)
 

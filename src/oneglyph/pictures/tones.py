@@ -56,10 +56,12 @@ def ink_of_both_tones(dark: Pixels, tones: Tones) -> Pixels:
     if cv2.countNonZero(pale) < 0.15 * cv2.countNonZero(strong):
         return ink
 
-    # Ruled lines and shadows come in from outside; the symbol's own strokes do not.
     _, pieces, boxes, _ = cv2.connectedComponentsWithStats(pale)
-    is_stroke = ((boxes[:, :2] > 0) & (boxes[:, :2] + boxes[:, 2:4] < dark.shape[::-1])).all(axis=1)
-    is_stroke &= boxes[:, 2:4].max(axis=1) > width
+    is_inside = ((boxes[:, :2] > 0) & (boxes[:, :2] + boxes[:, 2:4] < dark.shape[::-1])).all(axis=1)
+    # What comes in from outside is a ruled line if it is thinner than the pen, a shadow if wider.
+    pen = _widths(strong, (strong > 0).view(np.uint8))[-1]
+    is_like_pen = np.abs(np.log2(_widths(pale, pieces) / pen)) < 0.7
+    is_stroke = (is_inside | is_like_pen) & (boxes[:, 2:4].max(axis=1) > width)
     is_stroke[0] = False
     if not is_stroke.any():
         return ink
@@ -77,6 +79,15 @@ def ink_of_both_tones(dark: Pixels, tones: Tones) -> Pixels:
     if paler.contrast < 0.22 * tones.contrast:
         return ink
     return np.where(cv2.dilate(strokes.view(np.uint8), reach), paler.ink(dark), ink)
+
+
+def _widths(mask: Pixels, pieces: Pixels) -> Pixels:
+    """Each numbered piece's stroke width: twice its area over the length of its edge."""
+    edge = cv2.subtract(cv2.dilate(mask, _NEIGHBOURS), mask)
+    owners = cv2.dilate(pieces.astype(np.float32), _NEIGHBOURS).astype(np.int32)
+    areas = np.bincount(pieces.ravel())
+    widths: Pixels = 2 * (areas + 1) / (np.bincount(owners[edge > 0], minlength=len(areas)) + 1)
+    return widths
 
 
 def _above(image: Pixels, level: float) -> Pixels:

@@ -177,6 +177,8 @@ def _read(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise TrainingError(f"{path}: not readable as TOML in UTF-8: {error}") from error
+    if not table:
+        raise TrainingError(f"{path}: the recipe is empty")
     if "extends" not in table:
         return table
     return _merged(_read(Path(str(table.pop("extends"))), (*extended_by, path.resolve())), table)
