@@ -15,6 +15,7 @@ from oneglyph.evaluation.episodes import Score
 from oneglyph.evaluation.verification import score_pairs
 from oneglyph.model.calibration import Calibration, crowding_of, key_features
 
+_FLATTEST_SLOPE = 0.01
 _KEYS = 400
 _PAIRS = 10_000
 _STRANGER_SHARE = 1 / 3
@@ -107,6 +108,7 @@ def _fit_softmax(keys: list[_Key], usual: float, centre: float, spread: float) -
 
 
 def _minimise(loss: Callable[[Tensor], Tensor], count: int) -> list[float]:
+    """The best `count` weights, of which the first multiplies the scores."""
     weights = torch.ones(count, dtype=torch.float64, requires_grad=True)
     optimiser = torch.optim.LBFGS([weights], max_iter=100, line_search_fn="strong_wolfe")
 
@@ -118,4 +120,6 @@ def _minimise(loss: Callable[[Tensor], Tensor], count: int) -> list[float]:
         return value
 
     optimiser.step(closure)  # type: ignore[no-untyped-call]
-    return weights.tolist()
+    slope, *others = weights.tolist()
+    # Even for a network that has learnt nothing yet, a higher score must mean more likely.
+    return [max(slope, _FLATTEST_SLOPE), *others]
