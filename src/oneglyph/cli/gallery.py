@@ -56,7 +56,8 @@ def add(
             "unusable": unusable,
             "not reached": len(labelled) - len(additions),
         }
-        tell(", ".join([f"{added} added", *(f"{n} {what}" for what, n in counts.items() if n)]))
+        if additions:
+            tell(", ".join([f"{added} added", *(f"{n} {what}" for what, n in counts.items() if n)]))
     show((each.to_json() for each in additions), form, for_table=_summary)
     raise typer.Exit(1 if unusable else 0)
 

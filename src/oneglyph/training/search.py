@@ -3,6 +3,7 @@
 import math
 import os
 import sqlite3
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,6 @@ from typing import Any
 import optuna
 from optuna.storages import RDBStorage
 from optuna.trial import FrozenTrial, TrialState
-from sqlalchemy.exc import SQLAlchemyError
 
 from oneglyph.datasets.dataset import Dataset
 from oneglyph.errors import DivergedError, TrainingError
@@ -97,29 +97,35 @@ def search(
 
 def _open_study(storage: str | None, out: Path, subject: dict[str, Any]) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        if storage:
-            database = RDBStorage(storage)
-        else:
-            # Through `creator`, because a path may hold characters that mean something in a URL.
-            path = out.with_suffix(".sqlite")
-            options = {"creator": lambda: sqlite3.connect(path, 60, check_same_thread=False)}
-            database = RDBStorage("sqlite:///study", engine_kwargs=options)
-        study = optuna.create_study(
-            storage=database,
-            study_name="oneglyph",
-            direction="maximize",
-            pruner=optuna.pruners.MedianPruner(),
-            load_if_exists=True,
-        )
-    except (ImportError, SQLAlchemyError, optuna.exceptions.StorageInternalError) as error:
-        cause = str(error).splitlines()[0]
-        raise TrainingError(f"cannot open the study's storage: {cause}") from error
+    for attempts_left in reversed(range(3)):
+        try:
+            study = optuna.create_study(
+                storage=_database(storage, out),
+                study_name="oneglyph",
+                direction="maximize",
+                pruner=optuna.pruners.MedianPruner(),
+                load_if_exists=True,
+            )
+            break
+        except Exception as error:  # From Optuna, SQLAlchemy, Alembic or the database's driver.
+            if not attempts_left:
+                cause = str(error).partition("\n")[0]
+                raise TrainingError(f"cannot open the study's storage: {cause}") from error
+            time.sleep(1)  # Searches that start together race to create the tables.
     for name, value in subject.items():
         if study.user_attrs.get(name, value) != value:
             raise TrainingError(f"this storage holds a study whose {name} differs; name another")
         study.set_user_attr(name, value)
     return study
+
+
+def _database(storage: str | None, out: Path) -> RDBStorage:
+    if storage:
+        return RDBStorage(storage)
+    # Through `creator`, because a path may hold characters that mean something in a URL.
+    path = out.with_suffix(".sqlite")
+    options = {"creator": lambda: sqlite3.connect(path, 60, check_same_thread=False)}
+    return RDBStorage("sqlite:///study", engine_kwargs=options)
 
 
 def _suggest(trial: optuna.trial.BaseTrial, base: Recipe) -> Recipe:
