@@ -19,10 +19,11 @@ from oneglyph.errors import TrainingError
 from oneglyph.evaluation.evaluate import subject_of
 from oneglyph.evaluation.protocols import run_episodes
 from oneglyph.pictures.preparation import Preparation
+from oneglyph.training.data import TrainingData
 from oneglyph.training.hardware import best_hardware
 from oneglyph.training.loop import Run
 from oneglyph.training.recipe import Recipe
-from oneglyph.training.train import model_file, prepare_split
+from oneglyph.training.train import model_file
 
 RATES = {
     "adagrad": (0.01, 0.1, 1.0),
@@ -47,7 +48,7 @@ class Study:
     def __init__(self, omniglot, folder, hardware):
         self.dataset, self.folder, self.hardware = Dataset.load(omniglot), Path(folder), hardware
         self.base = Recipe.load("study")
-        self.split = prepare_split(self.dataset, self.base)
+        self.split = TrainingData.prepare(self.dataset, self.base, seed=0)
         validation = alphabets(self.dataset, VALIDATION_ALPHABETS)
         self.validation = PreparedSet.of(
             validation, Preparation(self.base.data.size), to_measure=True
@@ -58,14 +59,14 @@ class Study:
         record = self.folder / f"{name}.json"
         if not record.exists():
             recipe = self.base.changed(changes)
-            run = Run(recipe, *self.split, self.hardware, seed=seed, steps=steps)
+            run = Run(recipe, self.split, self.hardware, seed=seed, steps=steps)
             run.validation_steps = steps // 6 if recipe.schedule.patience else steps
             started = time.process_time()
             try:
                 for _ in run.train():
                     pass
                 seconds = time.process_time() - started
-                content = model_file(run, self.dataset)
+                content = model_file(run)
                 record.with_suffix(".onnx").write_bytes(content)
                 outcome = run_episodes("validation", self.validation, subject_of(Model(content)))
                 figures = outcome.evaluation.accuracy.to_json()
@@ -75,7 +76,7 @@ class Study:
         return json.loads(record.read_text())
 
     def steps_in(self, seconds, changes):
-        run = Run(self.base.changed(changes), *self.split, self.hardware, seed=0, steps=1000)
+        run = Run(self.base.changed(changes), self.split, self.hardware, seed=0, steps=1000)
         times = [time.process_time() for _ in zip(range(80), run.train(), strict=False)]
         return round(seconds / np.median(np.diff(times)))
 

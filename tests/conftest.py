@@ -1,6 +1,8 @@
+import contextlib
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -99,3 +101,36 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture
+def gallery_file(tmp_path, key, model):
+    with Gallery.open(tmp_path / "key.gallery", model=model) as gallery:
+        gallery.add_many((path.stem, path) for path in sorted(key.iterdir()))
+    return tmp_path / "key.gallery"
+
+
+@contextlib.contextmanager
+def running_server(*arguments):
+    """The address that a real server prints. It must log no error."""
+    command = [sys.executable, "-m", "oneglyph", "serve", *map(str, arguments), "--port", "0"]
+    with tempfile.TemporaryFile("w+") as log:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True) as server:
+            try:
+                yield server.stdout.readline().strip()
+            finally:
+                server.terminate()
+        log.seek(0)
+        assert "Traceback" not in (said := log.read()), said
+
+
+@pytest.fixture
+def serve():
+    with contextlib.ExitStack() as servers:
+        yield lambda *arguments: servers.enter_context(running_server(*arguments))
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    with running_server(tmp_path_factory.mktemp("served") / "empty.gallery") as address:
+        yield address

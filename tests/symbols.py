@@ -60,3 +60,14 @@ def write_small_omniglot(folder):
                 lines.append(f"{query} {example}\n")
             archive.writestr(f"run{run:02}/class_labels.txt", "".join(lines))
     return folder
+
+
+def page_of(rows):
+    """Symbols in a grid, 90 pixels apart along a row. None leaves a gap."""
+    page = np.full((100 * len(rows) + 60, 90 * max(map(len, rows)) + 90), 255, np.uint8)
+    for row, symbols in enumerate(rows):
+        for column, symbol in enumerate(symbols):
+            if symbol is not None:
+                top, left = 40 + 100 * row, 50 + 90 * column
+                page[top : top + 80, left : left + 80] = draw(symbol, 1 + row * 20 + column)
+    return page

@@ -4,12 +4,12 @@ import sys
 from pathlib import Path
 
 import oneglyph
-from oneglyph.model.model import SHIPPED
+from oneglyph.model.named import SHIPPED
 
 SOURCE = Path(oneglyph.__file__).parent
 LAYERS = [
-    *("arrays", "errors", "files", "results"),
-    *("pictures", "model", "gallery", "datasets", "evaluation", "training", "cli", "__main__"),
+    *("arrays", "errors", "files", "database", "results", "tables", "pictures", "model"),
+    *("gallery", "pages", "review", "datasets", "evaluation", "training", "web", "cli", "__main__"),
 ]
 
 

@@ -9,7 +9,7 @@ from symbols import draw
 
 from oneglyph import Model
 from oneglyph.errors import ModelError, PictureError
-from oneglyph.model.model import SHIPPED
+from oneglyph.model.named import SHIPPED
 from oneglyph.model.scoring import Head, pool_examples
 
 

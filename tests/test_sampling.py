@@ -17,7 +17,7 @@ IDENTITY = np.eye(2, 3)
 @given(prepared_sets(), st.integers(0, 99))
 def test_a_label_is_one_class_in_one_orientation(data, seed):
     recipe = Recipe.load("quick").changed({"distortion": {"chance": 0.0}})
-    batch = ClassSampler(data, recipe).batch(0, np.random.default_rng(seed))
+    batch = ClassSampler([data], recipe).batch(0, np.random.default_rng(seed))
     seen = [
         (label, data.picture_classes[picture], *(matrix + 0.0).ravel())
         for label, picture, matrix in zip(batch.labels, batch.pictures, batch.maps, strict=True)

@@ -9,12 +9,13 @@ from symbols import draw
 from oneglyph import Dataset, Model, OneglyphError, evaluate, train
 from oneglyph.errors import DataError, TrainingError
 from oneglyph.training import loop
+from oneglyph.training.data import TrainingData
 from oneglyph.training.hardware import Hardware
 from oneglyph.training.loop import Run
 from oneglyph.training.networks import Siamese
 from oneglyph.training.optimisers import ScheduledOptimiser
 from oneglyph.training.recipe import Recipe
-from oneglyph.training.train import model_file, prepare_split
+from oneglyph.training.train import model_file
 
 SEPARATE_PAIRS = {
     "network": {"head": "weighted-l1"},
@@ -25,11 +26,11 @@ SEPARATE_PAIRS = {
 @pytest.fixture(scope="module")
 def start(classes, tiny_recipe):
     recipe = Recipe.load(tiny_recipe)
-    split = prepare_split(Dataset.load(classes), recipe)
+    split = TrainingData.prepare(Dataset.load(classes), recipe, seed=0)
 
     def start(changes, *, steps=None, seed=0):
         hardware = Hardware(torch.device("cpu"))
-        return Run(recipe.changed(changes), *split, hardware, seed=seed, steps=steps)
+        return Run(recipe.changed(changes), split, hardware, seed=seed, steps=steps)
 
     return start
 
@@ -125,12 +126,12 @@ def test_a_loss_that_only_rises_is_divergence_too(start):
         list(run.train())
 
 
-def test_a_collapsed_run_is_an_error_not_a_model(start, classes):
+def test_a_collapsed_run_is_an_error_not_a_model(start):
     run = start({}, steps=1)
     list(run.train())
     torch.nn.init.zeros_(run.network.dense[1].weight)
     with pytest.raises(TrainingError, match="collapsed"):
-        model_file(run, Dataset.load(classes))
+        model_file(run)
 
 
 def test_training_on_omniglot_sees_only_background_alphabets(small_omniglot, tiny_recipe, tmp_path):

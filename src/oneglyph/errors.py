@@ -41,12 +41,12 @@ class DivergedError(TrainingError):
 
 
 @contextmanager
-def needs_train_extra(job: str) -> Iterator[None]:
+def needs_extra(extra: str, job: str) -> Iterator[None]:
     """Turn a failed import inside the block into advice on what to install."""
     try:
         yield
     except ModuleNotFoundError as error:
         raise OneglyphError(
-            f"{job} needs {error.name}, which comes with the 'train' extra: "
-            "run pip install '.[train]' in oneglyph's source folder"
+            f"{job} needs {error.name}, which comes with the '{extra}' extra: "
+            f"run pip install '.[{extra}]' in oneglyph's source folder"
         ) from error

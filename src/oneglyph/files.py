@@ -1,4 +1,4 @@
-"""Write a file so that a crash leaves the old one or the new one, never half of either."""
+"""Where oneglyph writes files, and how it does so safely."""
 
 import os
 import tempfile
@@ -10,9 +10,26 @@ from typing import BinaryIO
 from oneglyph.errors import OneglyphError
 
 
+def cache_folder() -> Path:
+    """Where downloads are kept."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("ONEGLYPH_CACHE") or user_cache_path("oneglyph"))
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise OneglyphError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise OneglyphError(f"{path}: not text in UTF-8; save it in that encoding") from error
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    draft = path.with_name(f".{path.name}.draft")
+    """Write so that a crash leaves the old file or the new one, never half of either."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
         with draft.open("wb") as file:
             yield file

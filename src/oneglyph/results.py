@@ -1,7 +1,11 @@
-"""Results, and the one JSON form that Python and the command line share."""
+"""Results, and the one JSON form that Python, the command line and the HTTP API share."""
 
+import itertools
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+Direction: TypeAlias = Literal["ltr", "rtl", "columns-ltr", "columns-rtl"]
+"""Lines that run left to right or right to left, or columns that follow each other so."""
 
 _DIGITS = 4
 
@@ -46,6 +50,88 @@ class Classification:
         }
 
 
+class Box(NamedTuple):
+    """In the page's pixels. As for Pillow's `crop`, right and bottom lie just outside."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Symbol(Classification):
+    """The answer for one symbol of a page. Pages, lines and a line's words count from 1."""
+
+    page: int
+    line: int
+    word: int
+    box: Box
+    group: int | None = None
+    """Equal for unknown symbols that look alike: a proposed new label."""
+
+    @property
+    def text(self) -> str:
+        return f"[?{self.group or ''}]" if self.label is None else self.label
+
+    def to_json(self) -> dict[str, Any]:
+        place = {"page": self.page, "line": self.line, "word": self.word, "box": list(self.box)}
+        return Classification.to_json(self) | place | {"group": self.group}
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """One page's symbols in reading order, or the `error` that kept it from being read."""
+
+    path: str | None
+    number: int
+    """Its place in its file."""
+    width: int = 0
+    height: int = 0
+    symbols: tuple[Symbol, ...] = ()
+    error: str | None = None
+    direction: Direction = "ltr"
+    separator: str = " "
+    """Between the labels of a word: nothing if all the key's labels are single characters."""
+
+    @property
+    def lines(self) -> list[list[list[Symbol]]]:
+        """Each line's words' symbols."""
+        return [
+            [list(word) for _, word in itertools.groupby(line, lambda each: each.word)]
+            for _, line in itertools.groupby(self.symbols, lambda each: each.line)
+        ]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(map(self.text_of, self.lines))
+
+    def text_of(self, words: list[list[Symbol]]) -> str:
+        texts = (self.separator.join(each.text for each in word) for word in words)
+        return f"{self.separator} {self.separator}".join(texts)
+
+    def to_json(self) -> list[dict[str, Any]]:
+        """A row for each symbol, or one row for the error."""
+        if self.error is None:
+            return [symbol.to_json() for symbol in self.symbols]
+        place = {"page": self.number} | dict.fromkeys(("line", "word", "box", "group"))
+        return [Classification(self.path, error=self.error).to_json() | place]
+
+
+@dataclass(frozen=True, slots=True)
+class Transcription:
+    pages: tuple[Page, ...]
+
+    @property
+    def symbols(self) -> list[Symbol]:
+        return [symbol for page in self.pages for symbol in page.symbols]
+
+    @property
+    def text(self) -> str:
+        """A line for each line, and an empty one between pages."""
+        return "\n\n".join(page.text for page in self.pages)
+
+
 @dataclass(frozen=True, slots=True)
 class Verification:
     """Whether two pictures show the same symbol. A blank picture is the same as nothing."""
@@ -76,6 +162,8 @@ class Addition:
     resembles: str | None = None
     """Another label with an example that looks just like this one."""
     error: str | None = None
+    id: int | None = None
+    """The new example's."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -84,6 +172,7 @@ class Addition:
             "added": self.added,
             "resembles": self.resembles,
             "error": self.error,
+            "id": self.id,
         }
 
 
@@ -125,6 +214,27 @@ class Evaluation:
             "equal_error_rate": self.equal_error_rate and self.equal_error_rate.to_json(),
             "by_group": {name: each.to_json() for name, each in self.by_group.items()},
         }
+
+
+@dataclass(frozen=True, slots=True)
+class SymbolErrors:
+    """How far transcriptions are from the true ones."""
+
+    by_file: dict[str, tuple[int, int]]
+    """Symbols that are wrong, missing or extra, and the number of true symbols."""
+
+    @property
+    def rate(self) -> float:
+        errors, symbols = map(sum, zip(*self.by_file.values(), strict=True))
+        return float(errors / symbols)
+
+    def to_json(self) -> dict[str, Any]:
+        errors, symbols = map(sum, zip(*self.by_file.values(), strict=True))
+        by_file = {
+            name: {"errors": one, "symbols": all} for name, (one, all) in self.by_file.items()
+        }
+        totals = {"symbols": symbols, "errors": errors, "symbol_error_rate": _rounded(self.rate)}
+        return totals | {"by_file": by_file}
 
 
 def _rounded(number: float | None) -> float | None:

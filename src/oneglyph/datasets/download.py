@@ -1,9 +1,9 @@
-"""Fetch Omniglot from its authors' repository. This is oneglyph's only use of the network."""
+"""Fetch Omniglot from its authors' repository."""
 
-import os
 from pathlib import Path
 
-from oneglyph.errors import DataError, needs_train_extra
+from oneglyph.errors import DataError, needs_extra
+from oneglyph.files import cache_folder
 
 UPSTREAM = (
     "https://raw.githubusercontent.com/brendenlake/omniglot/"
@@ -18,10 +18,10 @@ CHECKSUMS = {
 
 def download_omniglot() -> Path:
     """Return the folder with Omniglot's zips, fetching those that the cache lacks."""
-    with needs_train_extra("Downloading Omniglot"):
+    with needs_extra("train", "Downloading Omniglot"):
         import pooch
 
-    folder = Path(os.environ.get("ONEGLYPH_CACHE") or pooch.os_cache("oneglyph")) / "omniglot"
+    folder = cache_folder() / "omniglot"
     for name, checksum in CHECKSUMS.items():
         try:
             pooch.retrieve(UPSTREAM + name, checksum, fname=Path(name).name, path=folder)

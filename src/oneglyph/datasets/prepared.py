@@ -1,6 +1,7 @@
 """A data set in memory, as the network sees it."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -63,6 +64,19 @@ class PreparedSet:
         group_names, class_groups = np.unique(groups, return_inverse=True)
         return cls(
             np.stack(pictures), names, digests, np.array(sizes), class_groups, group_names.tolist()
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["PreparedSet"]) -> "PreparedSet":
+        """The parts one after the other, each with its own classes and groups."""
+        firsts = np.cumsum([0, *(len(part.group_names) for part in parts)])
+        return cls(
+            np.concatenate([part.pictures for part in parts]),
+            [name for part in parts for name in part.names],
+            [mark for part in parts for mark in part.digests],
+            np.concatenate([part.class_sizes for part in parts]),
+            np.concatenate([part.class_groups + firsts[n] for n, part in enumerate(parts)]),
+            [name for part in parts for name in part.group_names],
         )
 
     @cached_property

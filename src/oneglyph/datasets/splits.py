@@ -83,15 +83,16 @@ def _shuffled(character: Character) -> list[Drawing]:
 
 
 def _hold_out_classes(dataset: Dataset) -> Split:
-    usable = dataset.where(lambda each: len(each.drawings) > 1)
-    count = len(usable.characters)
-    if count < 5:
+    count = len(dataset.characters)
+    if count < 4:
         raise DataError(
-            f"{dataset.name}: training needs 5 or more classes with two or more pictures "
-            f"(3 are held out to validate); it has {count}"
+            f"{dataset.name}: training needs 4 or more classes, to hold some out; it has {count}. "
+            "For so few, put all the pictures in the key instead"
         )
-    chosen = np.random.default_rng(0).permutation(count)[: max(3, count // 5)]
-    held_out = {(usable.characters[place].group, usable.characters[place].name) for place in chosen}
+    # Classes with a second picture come first, since only they can be asked about.
+    order = [dataset.characters[place] for place in np.random.default_rng(0).permutation(count)]
+    order.sort(key=lambda each: len(each.drawings) < 2)
+    held_out = {(each.group, each.name) for each in order[: min(max(3, count // 5), count // 2)]}
     return Split(
         dataset.where(lambda each: (each.group, each.name) not in held_out),
         dataset.where(lambda each: (each.group, each.name) in held_out),

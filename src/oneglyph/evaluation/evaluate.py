@@ -7,7 +7,7 @@ from typing import get_args
 
 from oneglyph.datasets.dataset import Dataset
 from oneglyph.datasets.prepared import PreparedSet
-from oneglyph.errors import DataError, needs_train_extra
+from oneglyph.errors import DataError, needs_extra
 from oneglyph.evaluation.episodes import Score, score_of
 from oneglyph.evaluation.protocols import ProtocolName, Subject, run_protocol
 from oneglyph.model.model import Model
@@ -35,7 +35,7 @@ def evaluate(
     if way < 2 or shot < 1:
         raise DataError("way must be at least 2, and shot at least 1")
     if report is not None:
-        with needs_train_extra("A report"):
+        with needs_extra("train", "A report"):
             from oneglyph.evaluation.page import check_report_path
             from oneglyph.evaluation.report import write_report
         check_report_path(Path(report))

@@ -5,6 +5,7 @@ import logging
 import os
 import threading
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -95,6 +96,15 @@ class Gallery:
         return sum(self._store.counts().values())
 
     @property
+    def name(self) -> str:
+        return self._store.name
+
+    @property
+    def revision(self) -> object:
+        """Differs after any change, also one by another program."""
+        return self._store.version(), self._store.changes
+
+    @property
     def labels(self) -> dict[str, int]:
         """Each label, and how many examples it has."""
         return dict(sorted(self._store.counts().items(), key=lambda item: natural_order(item[0])))
@@ -102,6 +112,17 @@ class Gallery:
     def examples(self, label: str) -> list[Example]:
         """The id and file name of each of a label's examples."""
         return self._store.examples(checked_label(label))
+
+    def picture(self, example: int) -> bytes:
+        """The original file of the example with that id."""
+        if (content := self._store.content(example)) is None:
+            raise GalleryError(f"{self._store.name} has no example {example}")
+        return content
+
+    def snapshot(self) -> Index:
+        """A copy of the embeddings as they are now, for long work that must not hold up others."""
+        with self._lock:
+            return self._current_index().copy()
 
     def add(self, label: str, picture: Picture) -> Addition:
         """Add one example. A blank or unreadable picture raises an exception."""
@@ -166,32 +187,31 @@ class Gallery:
             index = self._current_index()
             if not index:
                 raise GalleryError(f"{self._store.name} has no examples")
-            rankings = iter(index.rank(queries, top=top, closed=closed))
+            answers = iter(index.classify(queries, top=top, closed=closed))
         for each in batch:
             if isinstance(each.outcome, BlankPictureError):
                 yield Classification(each.path, reason="blank")
             elif isinstance(each.outcome, PictureError):
                 yield Classification(each.path, error=each.outcome.naming(each.path))
-            elif (ranking := next(rankings)).is_unknown:
-                yield Classification(each.path, reason="unknown", candidates=ranking.candidates)
             else:
-                best, candidates = ranking.candidates[0], ranking.candidates
-                yield Classification(each.path, best.label, best.probability, candidates=candidates)
+                yield replace(next(answers), path=each.path)
 
     def _add(self, offers: list[Offer], *, twins: bool) -> list[Addition]:
         examples = [offer.example for offer in offers if offer.example]
         with self._lock:
             index = self._current_index()
-            are_new = self._store.add(self._model_key, examples) if examples else []
-            new = [each for each, is_new in zip(examples, are_new, strict=True) if is_new]
+            numbers = self._store.add(self._model_key, examples) if examples else []
+            new = [each for each, number in zip(examples, numbers, strict=True) if number]
             index.append([each.label for each in new], self._matrix(each.vector for each in new))
             resembled = iter(index.twins_of_newest(len(new)) if twins else ())
-        additions, outcomes = [], iter(are_new)
+        additions, outcomes = [], iter(numbers)
         for offer in offers:
-            added = not offer.error and next(outcomes)
-            resembles = next(resembled, None) if added else None
+            number = None if offer.error else next(outcomes)
+            resembles = next(resembled, None) if number else None
             error = offer.error.naming(offer.path) if offer.error else None
-            additions.append(Addition(offer.path, offer.label, added, resembles, error))
+            additions.append(
+                Addition(offer.path, offer.label, bool(number), resembles, error, number)
+            )
         return additions
 
     def _current_index(self) -> Index:

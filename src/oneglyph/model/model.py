@@ -8,22 +8,20 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
 from oneglyph.arrays import Floats, Pixels
 from oneglyph.errors import BlankPictureError, ModelError, PictureError
+from oneglyph.model.named import model_path
 from oneglyph.model.spec import ModelSpec
-from oneglyph.pictures.decoding import Picture, decode, file_size, is_one_picture, name_of
+from oneglyph.pictures.decoding import Picture, file_size, is_one_picture, name_of
 from oneglyph.results import Verification
 
 # ONNX Runtime sends telemetry unless this is set before its first import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
-
-SHIPPED = Path(__file__).with_name("glyph.onnx")
 
 _BATCH_PIXELS = 32 * 48 * 48  # Small batches keep the feature maps in the cache.
 _LARGE_FILE_BYTES = 20_000
@@ -60,25 +58,26 @@ class Model:
             raise ModelError("not a model file (ONNX Runtime cannot read it)") from error
         self.spec = ModelSpec.from_metadata(self._session.get_modelmeta().custom_metadata_map)
         self.width: int = self._session.get_outputs()[0].shape[1]
-        self._content = content
-        self._batch_size = max(4, _BATCH_PIXELS // self.spec.preparation.size**2)
+        self.content = content
+        self._batch_size = max(2, _BATCH_PIXELS // self.spec.preparation.size**2)
 
     @classmethod
     def load(cls, model: "str | os.PathLike[str] | Model" = "glyph") -> "Model":
-        """The shipped `glyph` model, or a file that `oneglyph train` wrote."""
+        """The shipped `glyph`, `photo` for photographs, or a file that `oneglyph train` wrote."""
         if isinstance(model, Model):
             return model
         try:
-            return cls((SHIPPED if model == "glyph" else Path(model)).read_bytes())
+            return cls(model_path(model).read_bytes())
         except OSError as error:
-            raise ModelError(f"{model}: {error.strerror} (name a model file, or glyph)") from error
+            advice = "name a model file, glyph or photo"
+            raise ModelError(f"{model}: {error.strerror} ({advice})") from error
         except ModelError as error:
             raise ModelError(f"{model}: {error}") from error
 
     @cached_property
     def fingerprint(self) -> str:
         """Differs between any two model files."""
-        return hashlib.sha256(self._content).hexdigest()
+        return hashlib.sha256(self.content).hexdigest()
 
     def verify(self, first: Picture, second: Picture) -> Verification:
         """Say whether two pictures show the same symbol."""
@@ -122,12 +121,17 @@ class Model:
                     yield pending.popleft().result()
             yield from (future.result() for future in pending)
 
-    def embed_prepared(self, prepared: Pixels) -> Floats:
-        """Embed uint8 [pictures, size, size] that `spec.preparation` made."""
-        starts = range(0, len(prepared), self._batch_size)
-        batches = [prepared[start : start + self._batch_size] for start in starts]
+    def embed_inks(self, inks: Iterable[Pixels]) -> Floats:
+        """Embed maps of ink that has been found already, where 0 is paper and 255 is ink."""
+        return self.embed_prepared(map(self.spec.preparation.frame, inks))
+
+    def embed_prepared(self, prepared: Iterable[Pixels]) -> Floats:
+        """Embed what `spec.preparation` made. The network runs while an iterator makes more."""
+        source = iter(prepared)
+        batches = iter(lambda: list(itertools.islice(source, self._batch_size)), [])
         with ThreadPoolExecutor(_worker_count()) as pool:
-            return np.concatenate(list(pool.map(self._run, batches)))
+            parts = pool.map(self._run, map(np.stack, batches))
+            return np.concatenate([np.empty((0, self.width), np.float32), *parts])
 
     def _job(self, picture: Picture) -> _Job:
         """Leave a large file to a worker, and prepare any other picture now.
@@ -142,7 +146,7 @@ class Model:
 
     def _prepare(self, picture: Picture) -> Pixels | PictureError:
         try:
-            return self.spec.preparation.apply(decode(picture))
+            return self.spec.preparation.read(picture)
         except PictureError as error:
             # A fresh copy, since a traceback would keep the decoded pixels alive.
             return type(error)(str(error))
@@ -157,7 +161,8 @@ class Model:
         ]
 
     def _run(self, prepared: Pixels) -> Floats:
-        ink = prepared[:, None].astype(np.float32) / 255
+        channels_first = prepared[:, None] if prepared.ndim == 3 else prepared.transpose(0, 3, 1, 2)
+        ink = channels_first.astype(np.float32, order="C") / 255
         embeddings: Floats = self._session.run(None, {"ink": ink})[0]
         return embeddings
 

@@ -50,7 +50,7 @@ class ModelSpec:
             return cls(
                 Preparation(**table["preparation"]),
                 Head(table["head"]["kind"], tuple(table["head"]["weights"])),
-                Calibration(**{**fitted, "unknown_weights": tuple(fitted["unknown_weights"])}),
+                Calibration(**{**fitted, "known_weights": tuple(fitted["known_weights"])}),
                 table["training"],
                 base64.b64decode(metadata[_DIGESTS_KEY]),
             )

@@ -7,6 +7,7 @@ import io
 import os
 import stat
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
 
@@ -26,6 +27,7 @@ MAX_BYTES = 800_000_000
 # Naming the formats keeps Pillow from handing a user's file to a program such as Ghostscript.
 _COMMON_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "PPM")
 _OTHER_FORMATS = ("TIFF", "WEBP", "AVIF", "HEIF", "JPEG2000")
+_SMALLEST_TO_DRAFT = 1280
 _DEEP_MODES = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 
 # MAX_PIXELS is the limit here, and a damaged file gets an error; Pillow warns of both.
@@ -33,8 +35,21 @@ warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
+class NamedBytes(bytes):
+    """A file's content with a name to report, such as an upload's."""
+
+    name: str
+
+    def __new__(cls, content: bytes, name: str) -> "NamedBytes":
+        named = super().__new__(cls, content)
+        named.name = name
+        return named
+
+
 def name_of(picture: Picture) -> str | None:
-    """The picture's path, if it has one."""
+    """The picture's path or name, if it has one."""
+    if isinstance(picture, NamedBytes):
+        return picture.name
     return os.fspath(picture) if isinstance(picture, str | os.PathLike) else None
 
 
@@ -60,15 +75,36 @@ def decode(picture: Picture) -> Pixels:
 
     Of a file with several frames, the first is read.
     """
+    return _decode(picture, may_reduce=False)[0]
+
+
+def decode_draft(picture: Picture) -> tuple[Pixels, bool]:
+    """As `decode`, but a large JPEG comes at a quarter of its size. Also says whether it did."""
+    return _decode(picture, may_reduce=True)
+
+
+def _decode(picture: Picture, *, may_reduce: bool) -> tuple[Pixels, bool]:
     if isinstance(picture, np.ndarray):
-        return _from_array(picture)
+        return _from_array(picture), False
     if not isinstance(picture, str | os.PathLike | bytes | Image.Image):
         kind = type(picture).__name__
         raise PictureError(f"a picture is a path, bytes, a PIL image or a NumPy array, not {kind}")
-    try:
+    with explained():
         if isinstance(picture, Image.Image):
-            return _from_image(picture)
-        return _from_file(as_file(picture))
+            return _from_image(picture), False
+        content = as_file(picture)
+        image = open_image(content)
+        _check_size(*image.size)
+        is_large = may_reduce and min(image.size) >= _SMALLEST_TO_DRAFT
+        is_draft = is_large and bool(image.draft(None, (image.width // 4, image.height // 4)))
+        return _from_file(image, content), is_draft
+
+
+@contextlib.contextmanager
+def explained() -> Iterator[None]:
+    """Turn whatever a decoder raises into a `PictureError`."""
+    try:
+        yield
     except PictureError:
         raise
     except Image.DecompressionBombError as error:
@@ -87,16 +123,16 @@ def digest(pixels: Pixels) -> bytes:
 def as_file(picture: Picture) -> bytes:
     """The picture's own file or, if it was never one, a PNG."""
     if isinstance(picture, bytes):
-        return picture
+        return bytes(picture)
     if isinstance(picture, str | os.PathLike):
         return _read_file(picture)
     file = io.BytesIO()
-    Image.fromarray(decode(picture)).save(file, "PNG")
+    Image.fromarray(decode(picture)).save(file, "PNG", compress_level=3)
     return file.getvalue()
 
 
 def usual_suffix(content: bytes) -> str:
-    kind = str(_open(content).format).lower()
+    kind = str(open_image(content).format).lower()
     return {"jpeg": ".jpg", "mpo": ".jpg", "jpeg2000": ".jp2", "heif": ".heic"}.get(
         kind, f".{kind}"
     )
@@ -127,7 +163,7 @@ def _load_other_formats() -> None:
     Image.init()
 
 
-def _open(content: bytes) -> ImageFile.ImageFile:
+def open_image(content: bytes) -> ImageFile.ImageFile:
     if not content:
         raise PictureError("the file is empty")
     try:
@@ -147,11 +183,9 @@ def _check_size(width: int, height: int) -> None:
         raise PictureError("the picture has no pixels")
 
 
-def _from_file(content: bytes) -> Pixels:
-    image = _open(content)
+def _from_file(image: ImageFile.ImageFile, content: bytes) -> Pixels:
     if image.mode == "RGB" and image.tile and "RGB;16" in str(image.tile[0].args):
         # Pillow keeps only the high byte of deep colour, and 10 or 12 bits barely reach it.
-        _check_size(*image.size)
         flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
         if (deep := cv2.imdecode(np.frombuffer(content, np.uint8), flags)) is None:
             raise PictureError("damaged or cut off")

@@ -7,13 +7,16 @@ import numpy as np
 
 from oneglyph.arrays import Pixels
 from oneglyph.errors import BlankPictureError
-from oneglyph.pictures.paper import darkness
+from oneglyph.pictures.paper import darkness, rim_of
 from oneglyph.pictures.specks import without_specks
 from oneglyph.pictures.tones import FAINTEST_INK, Tones, ink_of_both_tones
 
 _WORKING_SIDE = 320  # Larger pictures are reduced; a network sees far fewer pixels anyway.
-_ENOUGH_SIDE = 64  # A symbol that reduction left smaller than this is cut out and read again.
-_COARSEST_GRAIN = 12  # Anything rougher is a busy picture, not empty paper.
+ENOUGH_SIDE = 64  # A symbol that reduction left smaller than this is cut out and read again.
+_COARSEST_GRAIN = 12  # On anything rougher, ink need not stand out by as much.
+_ROUGHEST_GROUND = 25  # Once smoothed, weathered stone seldom has more than 20.
+_MOST_RIM_CROSSINGS = 50
+_BUSY = "no symbol stands out in the picture; for photographs there is the model 'photo'"
 
 
 def find_ink(pixels: Pixels) -> Pixels:
@@ -25,23 +28,31 @@ def find_ink(pixels: Pixels) -> Pixels:
         # One or two pixels of dust on a whole sheet are no symbol.
         if cv2.countNonZero(ink) <= (2 if max(height, width) > 32 else 0):
             raise BlankPictureError("the picture is blank")
-        return ink
+        return _unless_noise(ink)
 
     # Reduction makes thin strokes fainter, so accept a trace here and check it up close.
-    ink = _ink(_reduced(pixels, factor), FAINTEST_INK / 2)
+    ink = _ink(reduced(pixels, factor), FAINTEST_INK / 2)
     left, top, ink_width, ink_height = cv2.boundingRect(ink)
     side = max(ink_width, ink_height)
     if side == 0:
         raise BlankPictureError("the picture is blank")
-    if side >= _ENOUGH_SIDE:
-        return ink
+    if side >= ENOUGH_SIDE:
+        return _unless_noise(ink)
     margin = side * 2 // 3 + 4
     rows = slice(max(0, top - margin) * factor, (top + ink_height + margin) * factor)
     columns = slice(max(0, left - margin) * factor, (left + ink_width + margin) * factor)
     return find_ink(np.ascontiguousarray(pixels[rows, columns]))
 
 
-def _reduced(pixels: Pixels, factor: int) -> Pixels:
+def _unless_noise(ink: Pixels) -> Pixels:
+    """A symbol reaches the picture's edge in a few places at most."""
+    edge = rim_of(ink) > 0
+    if np.count_nonzero(edge[1:] > edge[:-1]) > _MOST_RIM_CROSSINGS:
+        raise BlankPictureError(_BUSY)
+    return ink
+
+
+def reduced(pixels: Pixels, factor: int) -> Pixels:
     """By a whole factor, for which OpenCV has a fast path."""
     height, width = (max(1, length // factor) for length in pixels.shape[:2])
     whole = pixels[: height * factor, : width * factor]
@@ -58,6 +69,8 @@ def _ink(pixels: Pixels, faintest: float) -> Pixels:
         blur = min(1.2, 0.4 + max(dark.shape) / 250)
         dark = darkness(cv2.GaussianBlur(pixels, (0, 0), blur))
         tones = Tones.of(dark)
+    if tones.grain > max(_ROUGHEST_GROUND, tones.contrast / 6):
+        raise BlankPictureError(_BUSY)
     grain = min(tones.grain, _COARSEST_GRAIN)
     if tones.contrast < max(faintest, 4.5 * grain):
         return np.zeros_like(dark)

@@ -19,7 +19,7 @@ def darkness(pixels: Pixels) -> Pixels:
         return cv2.absdiff(grey, np.full_like(grey, low if is_light_ink else high))
     if _has_light_ink(grey):
         grey = cv2.bitwise_not(grey)
-    return _below(_paper(grey), grey)
+    return below(_paper(grey), grey)
 
 
 def _best_grey(pixels: Pixels) -> Pixels:
@@ -37,7 +37,7 @@ def _thumbnail(pixels: Pixels) -> Pixels:
     return cv2.resize(pixels, _THUMBNAIL, interpolation=cv2.INTER_AREA)
 
 
-def _rim(image: Pixels) -> Pixels:
+def rim_of(image: Pixels) -> Pixels:
     """The outermost pixels, in order around the picture."""
     return np.concatenate([image[0], image[:, -1], image[-1, ::-1], image[::-1, 0]])
 
@@ -59,7 +59,7 @@ def _is_dark_ground(dark: Pixels) -> bool:
     area = np.count_nonzero(dark) / dark.size
     if area < 0.35:
         return False
-    rim = _rim(dark).mean()
+    rim = rim_of(dark).mean()
     if rim > 0.9:
         return True
     # A tight crop, then. Light that opens to one side only is the gap in an E or a U.
@@ -79,12 +79,12 @@ def _has_light_ink(grey: Pixels) -> bool:
     padded = cv2.copyMakeBorder(small, 7, 7, 7, 7, cv2.BORDER_REPLICATE)
     # A median follows a shadow's edge but not a stroke.
     median = cv2.medianBlur(padded, 15)[7:-7, 7:-7]
-    rim = _rim(median)
+    rim = rim_of(median)
     low, high, _, _ = cv2.minMaxLoc(cv2.blur(grey, (3, 3)))
     # Under uneven light, ink is the tone that the rim does not have.
-    below, above = int(rim.min()) - low, high - int(rim.max())
-    if np.ptp(rim) > 0.25 * (high - low) and abs(above - below) > 0.12 * (high - low):
-        return above > below
+    under, above = int(rim.min()) - low, high - int(rim.max())
+    if np.ptp(rim) > 0.25 * (high - low) and abs(above - under) > 0.12 * (high - low):
+        return above > under
 
     lighter, darker = (cv2.norm(cv2.subtract(*pair)) for pair in ((small, median), (median, small)))
     _, light = cv2.threshold(grey, 0, 255, cv2.THRESH_OTSU)
@@ -99,18 +99,18 @@ def _paper(grey: Pixels) -> Pixels:
     """What the picture would be without its dark ink."""
     side = max(grey.shape)
     # Shadows come in from outside: if the rim is even, all is, and a filled shape is no shadow.
-    rim = _closed(_rim(grey)[None], side // 6)
+    rim = _closed(rim_of(grey)[None], side // 6)
     contrast = int(rim.max()) - int(grey.min())
     if np.ptp(rim) <= 0.1 * contrast:
         return np.full_like(grey, np.median(rim))
 
     # The narrower filter follows the shadow of a pen or a finger; the wider spares bold ink.
     narrow, paper = (_closed(grey, width, extend=True) for width in (side // 4, side * 2 // 3))
-    if _rim(cv2.subtract(paper, narrow)).max() > 0.15 * contrast:
+    if rim_of(cv2.subtract(paper, narrow)).max() > 0.15 * contrast:
         paper = narrow
     # Both take anything along the rim for shadow. It is ink if it is as dark as the other ink.
     bright_paper = _closed(grey, side // 2)
-    ink, along_rim = int(_below(paper, grey).max()), int(_below(bright_paper, paper).max())
+    ink, along_rim = int(below(paper, grey).max()), int(below(bright_paper, paper).max())
     has_shadow = np.ptp(bright_paper) > 0.5 * along_rim / 255 * int(bright_paper.max())
     is_ink = 0.8 * ink < along_rim < 1.2 * ink or (along_rim > 170 and ink < 0.3 * along_rim)
     return bright_paper if is_ink and not has_shadow else paper
@@ -124,7 +124,7 @@ def _closed(grey: Pixels, width: int, *, extend: bool = False) -> Pixels:
     return closed[margin : margin + grey.shape[0], margin : margin + grey.shape[1]]
 
 
-def _below(paper: Pixels, grey: Pixels) -> Pixels:
+def below(paper: Pixels, grey: Pixels) -> Pixels:
     """The share of the paper's light that is missing. A shadow dims ink and paper alike."""
     # The floor keeps the noise of a nearly black area from counting as ink.
     floor = np.full_like(paper, _DARKEST_PAPER)

@@ -1,16 +1,20 @@
 """Centre and scale a symbol for the network. Training and recognition both come through here."""
 
+import contextlib
 import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from oneglyph.arrays import Floats, Pixels
-from oneglyph.pictures.ink import find_ink
+from oneglyph.errors import BlankPictureError
+from oneglyph.pictures.decoding import Picture, decode, decode_draft
+from oneglyph.pictures.ink import ENOUGH_SIDE, find_ink
 
 # Raise this when a change gives any picture other pixels: galleries then embed theirs again.
-REVISION = 1
+REVISION = 2
 
 # The frame spans this many standard deviations of the ink, which holds nearly every symbol whole.
 _FRAME_DEVIATIONS = 5.0
@@ -23,10 +27,29 @@ class Preparation:
     size: int
     centre: bool = True
     """Frame the ink. Otherwise the whole picture is scaled, as in the published systems."""
+    colour: bool = False
+    """For photographs: no ink is looked for, and the result is RGB, [size, size, 3]."""
+
+    def read(self, picture: Picture) -> Pixels:
+        """Decode and prepare. A large JPEG is decoded in full only if its symbol is small."""
+        pixels, is_draft = decode_draft(picture)
+        if not is_draft or self.colour:
+            return self.apply(pixels)
+        with contextlib.suppress(BlankPictureError):
+            ink = find_ink(pixels)
+            if max(cv2.boundingRect(ink)[2:]) >= ENOUGH_SIDE:
+                return self.frame(ink)
+        return self.apply(decode(picture))
 
     def apply(self, pixels: Pixels) -> Pixels:
         """Turn decoded pixels into uint8 [size, size], where 0 is paper and 255 is ink."""
-        ink = find_ink(pixels)
+        if not self.colour:
+            return self.frame(find_ink(pixels))
+        photo = Image.fromarray(pixels).convert("RGB")
+        return np.asarray(photo.resize((self.size, self.size), Image.Resampling.BICUBIC))
+
+    def frame(self, ink: Pixels) -> Pixels:
+        """Centre and scale ink that has been found already."""
         if not self.centre:
             return cv2.resize(ink, (self.size, self.size), interpolation=cv2.INTER_AREA)
 

@@ -37,8 +37,8 @@ class Tones:
 
     def ink(self, dark: Pixels) -> Pixels:
         """A soft threshold, which keeps the smooth edges that a small picture depends on."""
-        start = max(0.2 * self.contrast, min(3.5 * self.grain, 0.5 * self.contrast))
-        ramp = (_LEVELS - self.ground - start) * (255 / (0.85 * self.contrast - start))
+        start = max(0.2 * self.contrast, min(3 * self.grain, 0.45 * self.contrast))
+        ramp = (_LEVELS - self.ground - start) * (255 / (0.75 * self.contrast - start))
         return cv2.LUT(dark, ramp.clip(0, 255).astype(np.uint8))
 
 

@@ -1,6 +1,6 @@
 """Fit a model's probabilities and thresholds on classes that it did not train on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,17 +8,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from oneglyph.arrays import Floats, Indices
+from oneglyph.arrays import Flags, Floats, Indices
 from oneglyph.datasets.pairs import draw_pairs
 from oneglyph.datasets.prepared import PreparedSet
 from oneglyph.evaluation.episodes import Score
 from oneglyph.evaluation.verification import score_pairs
-from oneglyph.model.calibration import Calibration, crowding_of, key_features
+from oneglyph.model.calibration import Calibration, KeyProfile
 
 _FLATTEST_SLOPE = 0.01
-_KEYS = 400
+_KEYS = 300  # From each set.
 _PAIRS = 10_000
-_STRANGER_SHARE = 1 / 3
+_QUERIES, _STRANGERS = 30, 10
 _KNOWN_KEPT = 0.97  # Of the symbols that are in the key; the rest are called unknown.
 
 
@@ -27,84 +27,87 @@ class _Key:
     """A random key with one example per label, and queries of which a third are strangers."""
 
     scores: Floats
-    """[queries, labels]"""
-    truth: Indices
-    """Each query's label; one past the last for a stranger."""
-    crowding: float
+    """[queries, labels], each row falling."""
+    right_scores: Floats
+    """Of the queries that are in the key, which come last."""
+    profile: KeyProfile
 
 
-def calibrate(data: PreparedSet, score: Score) -> Calibration:
+def calibrate(sets: Sequence[tuple[PreparedSet, Score]]) -> Calibration:
+    """Each set counts equally, so that the fit lies between clean and messy scripts."""
     rng = np.random.default_rng(0)
-    pairs = draw_pairs(data, _PAIRS, rng)
-    pair_scores = score_pairs(pairs, score)
-    # Heads score on different scales, so the fits work in units of the scores' spread.
-    centre, spread = float(pair_scores.mean()), float(pair_scores.std())
-    standard = torch.tensor((pair_scores - centre) / spread, dtype=torch.float64)
-    same = torch.tensor(pairs.same, dtype=torch.float64)
-    slope, offset = _minimise(
-        lambda w: functional.binary_cross_entropy_with_logits(w[0] * standard + w[1], same), 2
-    )
+    pairs = [(draw_pairs(data, _PAIRS, rng), score) for data, score in sets]
+    pair_scores = np.concatenate([score_pairs(each, score) for each, score in pairs])
+    same = np.concatenate([each.same for each, _ in pairs])
+    slope, offset = _logistic(np.stack([pair_scores, np.ones_like(pair_scores)], axis=1), same)
 
-    groups = list(data.classes_by_group(min_size=2).values())
-    keys = [_draw_key(data, groups[number % len(groups)], score, rng) for number in range(_KEYS)]
-    usual_crowding = float(np.mean([key.crowding for key in keys]))
-    sharpness, constant, size, crowding = _fit_softmax(keys, usual_crowding, centre, spread)
+    keys = [key for data, score in sets for key in _draw_keys(data, score, rng)]
     calibration = Calibration(
-        sharpness=sharpness / spread,
-        unknown_weights=(constant + sharpness * centre / spread, size, crowding / spread),
-        usual_crowding=usual_crowding,
+        sharpness=_sharpness(keys, float(pair_scores.std())),
+        known_weights=(),
+        usual_crowding=float(pair_scores[~same].mean()),
         unknown_threshold=0.5,
-        pair_slope=slope / spread,
-        pair_threshold=centre - offset / slope * spread,
-        twin_score=float(np.quantile(pair_scores[pairs.same], 0.75)),
+        pair_slope=slope,
+        pair_threshold=-offset / slope,
+        twin_score=float(np.quantile(pair_scores[same], 0.75)),
     )
-    doubts = [
-        calibration.probabilities(key.scores, key.crowding)[1][key.truth < key.scores.shape[1]]
-        for key in keys
-    ]
-    threshold = float(np.quantile(np.concatenate(doubts), _KNOWN_KEPT))
+    features = np.concatenate([calibration.features(key.scores, key.profile) for key in keys])
+    is_known = np.tile(np.arange(_QUERIES) >= _STRANGERS, len(keys))
+    calibration = replace(calibration, known_weights=_logistic(features, is_known))
+    doubts = np.concatenate([calibration.probabilities(key.scores, key.profile)[1] for key in keys])
     # "Unknown" is never the answer while some label is the likelier case.
-    return replace(calibration, unknown_threshold=max(0.5, threshold))
+    threshold = max(0.5, float(np.quantile(doubts[is_known], _KNOWN_KEPT)))
+    return replace(calibration, unknown_threshold=threshold)
+
+
+def _draw_keys(data: PreparedSet, score: Score, rng: np.random.Generator) -> list[_Key]:
+    groups = list(data.classes_by_group(min_size=2).values())
+    # Some keys mix all groups, which is the only way to get large ones.
+    groups += [np.concatenate(groups)] * (len(groups) // 4)
+    return [_draw_key(data, groups[number % len(groups)], score, rng) for number in range(_KEYS)]
 
 
 def _draw_key(data: PreparedSet, group: Indices, score: Score, rng: np.random.Generator) -> _Key:
-    classes = rng.permutation(group)[:60]
-    most = max(1, round(len(classes) * (1 - _STRANGER_SHARE)))
-    labels = int(rng.integers(min(2, most), most + 1))
+    classes = rng.permutation(group)[:600]
+    most = max(1, len(classes) * (_QUERIES - _STRANGERS) // _QUERIES)
+    labels = min(most, round(most ** rng.random()))
     # Queries are drawn with repeats, so that a key of any size sees the same share of strangers.
-    is_stranger = np.arange(30) < 30 * _STRANGER_SHARE
-    asked = np.where(
-        is_stranger, rng.integers(labels, len(classes), 30), rng.integers(0, labels, 30)
-    )
+    known = rng.integers(0, labels, _QUERIES - _STRANGERS)
+    asked = np.concatenate([rng.integers(labels, len(classes), _STRANGERS), known])
     examples, queries = data.draw_distinct(classes, 2, rng).T
+    scores = score(queries[asked], examples[:labels])
+    sample = examples[: min(labels, 100)]
     return _Key(
-        score(queries[asked], examples[:labels]),
-        np.minimum(asked, labels),
-        crowding_of(score(examples[:labels], examples[:labels])),
+        np.sort(scores, axis=1)[:, ::-1][:, :32],
+        scores[np.arange(_STRANGERS, _QUERIES), known],
+        KeyProfile.of(labels, score(sample, sample)),
     )
 
 
-def _fit_softmax(keys: list[_Key], usual: float, centre: float, spread: float) -> list[float]:
-    """The sharpness, then the weights of `key_features`, all for standardised scores."""
-    widest = max(key.scores.shape[1] for key in keys)
-    scores = torch.zeros(len(keys), len(keys[0].truth), widest, dtype=torch.float64)
-    padding = torch.zeros(len(keys), 1, widest, dtype=torch.float64)
-    features, truth = [], []
-    for number, key in enumerate(keys):
-        labels = key.scores.shape[1]
-        scores[number, :, :labels] = torch.tensor((key.scores - centre) / spread)
-        padding[number, :, labels:] = -1e9
-        features.append(key_features(labels, key.crowding / spread, usual / spread))
-        truth.append(np.where(key.truth == labels, widest, key.truth))
-    feature_table = torch.tensor(features, dtype=torch.float64)
-    targets = torch.tensor(np.concatenate(truth))
+def _sharpness(keys: list[_Key], spread: float) -> float:
+    """Heads score on different scales, so the fit works in units of the scores' spread."""
+    leads = [key.scores[_STRANGERS:] - key.right_scores[:, None] for key in keys]
+    padded = [
+        np.pad(each, ((0, 0), (0, 32 - each.shape[1])), constant_values=np.nan) for each in leads
+    ]
+    table = torch.tensor(np.concatenate(padded) / spread, dtype=torch.float64)
+    padding, table = -1e9 * table.isnan(), table.nan_to_num()
+    (sharpness,) = _minimise(lambda w: (w[0] * table + padding).logsumexp(dim=1).mean(), 1)
+    return sharpness / spread
 
-    def loss(weights: Tensor) -> Tensor:
-        unknown = (feature_table @ weights[1:])[:, None, None].expand(-1, scores.shape[1], 1)
-        logits = torch.cat([weights[0] * scores + padding, unknown], dim=2)
-        return functional.cross_entropy(logits.flatten(0, 1), targets)
 
-    return _minimise(loss, 1 + feature_table.shape[1])
+def _logistic(features: Floats, truth: Flags) -> tuple[float, ...]:
+    """The weights of a logistic regression whose last feature is the constant 1."""
+    means, spreads = features.mean(axis=0), features.std(axis=0)
+    means[-1], spreads[spreads < 1e-9] = 0, 1
+    standard = torch.tensor((features - means) / spreads, dtype=torch.float64)
+    targets = torch.tensor(truth, dtype=torch.float64)
+    fitted = _minimise(
+        lambda w: functional.binary_cross_entropy_with_logits(standard @ w, targets), len(means)
+    )
+    weights = np.array(fitted) / spreads
+    weights[-1] -= weights @ means
+    return tuple(weights.tolist())
 
 
 def _minimise(loss: Callable[[Tensor], Tensor], count: int) -> list[float]:

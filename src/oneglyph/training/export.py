@@ -1,4 +1,4 @@
-"""Write a twin network and its spec as one ONNX file."""
+"""Write a twin network and its spec as one ONNX file, and read the network back from one."""
 
 import copy
 import logging
@@ -6,23 +6,33 @@ import warnings
 
 import onnx
 import torch
+from torch import nn
 
+from oneglyph.errors import TrainingError
+from oneglyph.model.model import Model
 from oneglyph.model.spec import ModelSpec
 from oneglyph.training.networks import Siamese
+from oneglyph.training.recipe import NetworkSettings
 
 MODEL_MARK = "oneglyph model"
 
 
 def export(network: Siamese, spec: ModelSpec) -> bytes:
-    twin = copy.deepcopy(network).cpu().eval()
+    twin = copy.deepcopy(network).cpu()
+    # The exporter would do this too, but under names that `imported` could not rely on.
+    twin.fold_normalisation()
     twin.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
-    size = spec.preparation.size
+    return as_onnx(twin, spec)
+
+
+def as_onnx(twin: nn.Module, spec: ModelSpec) -> bytes:
+    size, channels = spec.preparation.size, 3 if spec.preparation.colour else 1
     # The exporter reports each optional library that it misses, and its own deprecations.
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            twin,
-            (torch.zeros(2, 1, size, size),),
+            twin.eval(),
+            (torch.zeros(2, channels, size, size),),
             input_names=["ink"],
             output_names=["embedding"],
             dynamic_shapes=({0: torch.export.Dim("pictures")},),
@@ -39,3 +49,20 @@ def export(network: Siamese, spec: ModelSpec) -> bytes:
     onnx.helper.set_model_props(model, spec.to_metadata())
     content: bytes = model.SerializeToString()
     return content
+
+
+def imported(model: Model) -> Siamese:
+    """The network in a model file, to train further. Its batch normalisation is fixed."""
+    if "recipe" not in model.spec.training or model.spec.head.kind != "cosine":
+        raise TrainingError("only a model with a cosine head that oneglyph trained can be tuned")
+    settings = NetworkSettings.model_validate(model.spec.training["recipe"]["network"])
+    network = Siamese(settings, model.spec.preparation.size)
+    network.fold_normalisation()
+    weights = {
+        each.name: torch.tensor(onnx.numpy_helper.to_array(each))
+        for each in onnx.load_from_string(model.content).graph.initializer
+    }
+    missing = network.load_state_dict(weights, strict=False).missing_keys
+    if lost := set(missing) & dict(network.named_parameters()).keys():
+        raise TrainingError(f"the model file lacks the weights {min(lost)}")
+    return network

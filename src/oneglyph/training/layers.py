@@ -102,8 +102,20 @@ class Input(nn.Module):
 
 
 class UnitLength(nn.Module):
+    """Scale to length 1, or to less for a photograph or noise, which then scores low against all.
+
+    `clutter` measures that: up to 1 for symbols, and more for what is none.
+    """
+
+    clutter: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("clutter", torch.zeros(width))
+
     def forward(self, embeddings: Tensor) -> Tensor:
-        return nn.functional.normalize(embeddings, dim=1)
+        unit = nn.functional.normalize(embeddings, dim=1)
+        return unit * (3 - 2 * unit @ self.clutter).clamp(0.2, 1.0)[:, None]
 
 
 class CosineHead(nn.Module):

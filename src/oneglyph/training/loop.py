@@ -20,6 +20,7 @@ from oneglyph.datasets.prepared import PreparedSet
 from oneglyph.errors import DivergedError, TrainingError
 from oneglyph.evaluation.episodes import accuracy, answer, draw_episodes, score_of
 from oneglyph.files import replacing
+from oneglyph.training.data import TrainingData
 from oneglyph.training.distortion import distort
 from oneglyph.training.hardware import Hardware
 from oneglyph.training.losses import every_pair_loss, separate_pairs_loss
@@ -66,27 +67,26 @@ class Run:
     def __init__(
         self,
         recipe: Recipe,
-        training: PreparedSet,
-        validation: PreparedSet,
+        data: TrainingData,
         hardware: Hardware,
         *,
         seed: int,
         steps: int | None = None,
+        start: Siamese | None = None,
     ) -> None:
-        self.recipe, self.seed, self.hardware = recipe, seed, hardware
-        self.training, self.validation = training, validation
+        self.recipe, self.data, self.seed, self.hardware = recipe, data, seed, hardware
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            self.network = Siamese(recipe.network, recipe.data.size).to(hardware.device)
+            self.network = (start or Siamese(recipe.network, recipe.data.size)).to(hardware.device)
         self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._parallel = hardware.parallel(self.network)
-        self._pictures = torch.from_numpy(training.pictures).to(hardware.device)
-        self._episodes = draw_episodes(validation, count=_VALIDATION_EPISODES)
+        self._episodes = draw_episodes(data.validation, count=_VALIDATION_EPISODES)
         self._sampler = (
-            PairSampler(training, recipe, seed)
+            PairSampler(data.training, recipe, seed)
             if recipe.sampling.kind == "pairs"
-            else ClassSampler(training, recipe)
+            else ClassSampler([data.training, *data.synthetic], recipe)
         )
+        self._pictures = torch.from_numpy(self._sampler.data.pictures).to(hardware.device)
         self._epoch_steps = math.ceil(self._sampler.batches_per_epoch / hardware.processes)
         self.steps = steps or recipe.schedule.epochs * self._epoch_steps
         self.validation_steps = recipe.schedule.validate_every * self._epoch_steps
@@ -94,6 +94,8 @@ class Run:
             self.network, recipe, steps=self.steps, epoch_steps=self._epoch_steps
         )
         self.progress = Progress(self.steps)
+        weights = (each.detach().cpu().numpy().tobytes() for each in self.network.parameters())
+        self._first_weights = hashlib.sha256(b"".join(weights)).hexdigest()
         self._best_weights: dict[str, Tensor] = {}
 
     def train(self, checkpoint: Path | None = None) -> Iterator[Progress]:
@@ -131,16 +133,19 @@ class Run:
                 return True
         return progress.step >= self.steps
 
-    def _step(self, step: int) -> float:
-        device, sampling = self.hardware.device, self.recipe.sampling
-        number = step * self.hardware.processes + self.hardware.rank
-        rng = np.random.default_rng([self.seed, number, 1])
+    def batch(self, number: int) -> tuple[Tensor, Tensor]:
+        """Distorted pictures and their labels."""
+        device, rng = self.hardware.device, np.random.default_rng([self.seed, number, 1])
         batch = self._sampler.batch(number, rng)
         ink = self._pictures[torch.as_tensor(batch.pictures, device=device), None] / 255
         ink = distort(ink, batch.maps, self.recipe.distortion, rng)
+        return ink, torch.as_tensor(batch.labels, device=device)
+
+    def _step(self, step: int) -> float:
+        ink, labels = self.batch(step * self.hardware.processes + self.hardware.rank)
         with self.hardware.mixed_precision():
             embeddings = self._parallel(ink).float()
-        labels, head = torch.as_tensor(batch.labels, device=device), self.network.head
+        sampling, head = self.recipe.sampling, self.network.head
         if sampling.kind == "pairs":
             loss = separate_pairs_loss(embeddings, labels, head)
         else:
@@ -163,11 +168,13 @@ class Run:
         self.network.train()
         return embeddings.cpu().numpy()
 
+    def accuracy(self) -> float:
+        """One-shot, on the validation classes, of the network as it is now."""
+        score = score_of(self.embed(self.data.validation), self.network.exported_head())
+        return accuracy([answer(group, score) for group in self._episodes])
+
     def _validate(self) -> None:
-        result = 0.0
-        if self.hardware.leads:
-            score = score_of(self.embed(self.validation), self.network.exported_head())
-            result = accuracy([answer(group, score) for group in self._episodes])
+        result = self.accuracy() if self.hardware.leads else 0.0
         progress = self.progress
         entry = {"step": progress.step, "seconds": progress.seconds, "loss": progress.loss}
         progress.history.append(entry | {"accuracy": self.hardware.from_leader(result)})
@@ -179,9 +186,10 @@ class Run:
         return {
             "recipe": self.recipe.model_dump(),
             "seed": self.seed,
+            "starting model": self._first_weights,
             "number of steps": self.steps,
             "number of processes": self.hardware.processes,
-            "data": hashlib.sha256(b"".join(self.training.digests)).hexdigest(),
+            "data": hashlib.sha256(b"".join(self.data.training.digests)).hexdigest(),
         }
 
     def _save(self, checkpoint: Path) -> None:

@@ -1,7 +1,10 @@
 """Siamese networks: one twin that embeds both pictures, and a head that compares them."""
 
+import itertools
+
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval, fuse_linear_bn_eval
 
 from oneglyph.model.scoring import Head
 from oneglyph.training.layers import (
@@ -37,6 +40,18 @@ class Siamese(nn.Module):
     def layers(self) -> list[nn.Module]:
         """The parts that can each have their own rate, momentum and L2."""
         return [*self.convolutions, self.dense, self.head]
+
+    def fold_normalisation(self) -> None:
+        """Merge each batch normalisation, as it now stands, into the layer before it."""
+        for chain in [each for each in self.eval().modules() if isinstance(each, nn.Sequential)]:
+            for place, (layer, following) in enumerate(itertools.pairwise(list(chain))):
+                if isinstance(layer, nn.Conv2d) and isinstance(following, nn.BatchNorm2d):
+                    chain[place] = fuse_conv_bn_eval(layer, following)
+                elif isinstance(layer, nn.Linear) and isinstance(following, nn.BatchNorm1d):
+                    chain[place] = fuse_linear_bn_eval(layer, following)
+                else:
+                    continue
+                chain[place + 1] = nn.Identity()
 
     def exported_head(self) -> Head:
         if isinstance(self.head, CosineHead):
@@ -75,7 +90,7 @@ def _resnet_layers(settings: NetworkSettings) -> nn.Sequential:
     layers = nn.Sequential(stem.append(nn.ReLU(inplace=True)))
     for place, width in enumerate(settings.widths):
         stage = nn.Sequential()
-        for block in range(settings.depth):
+        for block in range(settings.depth if place > 0 or settings.first_stage else 0):
             stage.append(
                 ResidualBlock(
                     inputs,
@@ -95,7 +110,8 @@ def _dense_layer(settings: NetworkSettings, features: int) -> nn.Sequential:
     layer = nn.Sequential(nn.Flatten(), nn.Linear(features, settings.embedding, not normalised))
     if normalised:
         layer.append(nn.BatchNorm1d(settings.embedding))
-    return layer.append(UnitLength() if settings.head == "cosine" else nn.Sigmoid())
+    is_cosine = settings.head == "cosine"
+    return layer.append(UnitLength(settings.embedding) if is_cosine else nn.Sigmoid())
 
 
 def _initialise(network: Siamese, settings: NetworkSettings) -> None:

@@ -20,12 +20,16 @@ from pydantic import (
 
 from oneglyph.datasets.splits import SplitName
 from oneglyph.errors import TrainingError
+from oneglyph.pictures.preparation import Preparation
 
 BUILT_IN = Path(__file__).parent / "recipes"
 
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 BelowOne: TypeAlias = Annotated[float, Field(ge=0, lt=1)]
 AtLeastTwo: TypeAlias = Annotated[int, Field(ge=2)]
+SourceName: TypeAlias = Literal[
+    "worn", "marked", "joined", "latin", "scripts", "han", "pictograms", "clutter"
+]
 
 
 class Settings(BaseModel):
@@ -37,12 +41,30 @@ class DataSettings(Settings):
     size: Annotated[int, Field(ge=8, le=512)] = 32
     centre: bool = True
 
+    @property
+    def preparation(self) -> Preparation:
+        return Preparation(self.size, self.centre)
+
+
+class SyntheticSettings(Settings):
+    pictures: PositiveInt = 100_000
+    shares: dict[SourceName, Annotated[float, Field(gt=0, le=1)]] = {}
+    upright: Share = 0.6
+
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        if sum(self.shares.values()) >= 1:
+            raise ValueError("the shares must add up to less than 1; the rest is the data's own")
+        return self
+
 
 class NetworkSettings(Settings):
+    fine_tune: bool = False
     kind: Literal["koch", "resnet"] = "resnet"
     widths: Annotated[list[PositiveInt], Field(min_length=1)] = [16, 32, 64]
     embedding: PositiveInt = 128
     head: Literal["cosine", "weighted-l1"] = "cosine"
+    whitening: BelowOne = 0.0
     head_bias: bool = False
     signed_input: bool = False
     initialisation: Literal["default", "koch", "he-glorot"] = "default"
@@ -53,6 +75,7 @@ class NetworkSettings(Settings):
     stem_kernel: PositiveInt = 5
     margin: NonNegativeInt = 2
     depth: PositiveInt = 1
+    first_stage: bool = True
     shortcuts: bool = True
     se: bool = True
     se_ratio: PositiveInt = 4
@@ -125,6 +148,7 @@ class Recipe(Settings):
     """docs/training.md explains each setting."""
 
     data: DataSettings = DataSettings()
+    synthetic: SyntheticSettings = SyntheticSettings()
     network: NetworkSettings = NetworkSettings()
     sampling: SamplingSettings = SamplingSettings()
     distortion: DistortionSettings = DistortionSettings()
@@ -144,6 +168,10 @@ class Recipe(Settings):
             )
         if self.network.head == "cosine" and self.sampling.kind == "pairs":
             raise ValueError("sampling.kind 'pairs' needs network.head 'weighted-l1'")
+        if "clutter" in self.synthetic.shares and self.network.head != "cosine":
+            raise ValueError("the synthetic source 'clutter' needs network.head 'cosine'")
+        if self.synthetic.shares and self.sampling.kind == "pairs":
+            raise ValueError("synthetic.shares needs sampling.kind 'classes'")
         return self
 
     @classmethod
@@ -154,6 +182,12 @@ class Recipe(Settings):
     def changed(self, changes: dict[str, dict[str, Any]]) -> "Recipe":
         """A copy with some settings replaced, as in `{"optimiser": {"rate": 0.1}}`."""
         return _checked(_merged(self.model_dump(), changes), "recipe")
+
+    def with_network_of(self, recorded: dict[str, Any]) -> "Recipe":
+        """A copy for fine-tuning the model that recorded that recipe."""
+        own = {"fine_tune": True, "whitening": self.network.whitening}
+        data = {name: recorded["data"][name] for name in ("size", "centre")}
+        return self.changed({"data": data, "network": recorded["network"] | own})
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump())

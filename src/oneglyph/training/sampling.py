@@ -1,6 +1,7 @@
 """What goes into each batch. A batch depends on the seed and its number alone, so runs resume."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,23 +34,33 @@ class Batch:
 class ClassSampler:
     """A few drawings of each of several classes, in runs from one group, where look-alikes are."""
 
-    def __init__(self, data: PreparedSet, recipe: Recipe) -> None:
-        self._data, self._recipe = data, recipe
-        self._groups = [
-            np.flatnonzero(data.class_groups == group) for group in range(len(data.group_names))
-        ]
+    def __init__(self, parts: Sequence[PreparedSet], recipe: Recipe) -> None:
+        """`parts` are the data's own pictures, then those of each synthetic source."""
+        self.data, self._recipe = PreparedSet.joined(parts), recipe
+        sizes = np.bincount(self.data.class_groups)
+        self._groups = np.split(np.argsort(self.data.class_groups, kind="stable"), sizes.cumsum())
+        self._own_groups = len(parts[0].group_names)
+        shares = list(recipe.synthetic.shares.values())
+        # Within a part, larger groups come up more often.
+        self._chances = np.concatenate(
+            [
+                share * np.bincount(part.class_groups) / len(part.class_groups)
+                for part, share in zip(parts, [1 - sum(shares), *shares], strict=True)
+            ]
+        )
         self.batches_per_epoch = recipe.sampling.steps_per_epoch
 
     def batch(self, number: int, rng: np.random.Generator) -> Batch:
-        settings, data = self._recipe.sampling, self._data
+        settings, data = self._recipe.sampling, self.data
         classes: list[int] = []
         orientations: list[int] = []
         while (missing := settings.classes - len(classes)) > 0:
-            # Through a random class, so that larger groups come up more often.
-            group = self._groups[rng.choice(data.class_groups)]
-            run = rng.permutation(group)[: min(missing, settings.from_one_group)]
+            group = rng.choice(len(self._chances), p=self._chances)
+            run = rng.permutation(self._groups[group])[: min(missing, settings.from_one_group)]
             classes += run.tolist()
-            orientations += [int(rng.integers(8)) if settings.turned_classes else 0] * len(run)
+            is_upright = group >= self._own_groups and rng.random() < self._recipe.synthetic.upright
+            is_turned = settings.turned_classes and not is_upright
+            orientations += [int(rng.integers(8)) if is_turned else 0] * len(run)
 
         # A class with too few drawings repeats them; the distortions still differ.
         drawings = [
@@ -68,7 +79,7 @@ class PairSampler:
     """Koch's fixed set of pairs and their distorted copies. Pictures 2i and 2i + 1 are a pair."""
 
     def __init__(self, data: PreparedSet, recipe: Recipe, seed: int) -> None:
-        self._data, self._recipe, self._seed = data, recipe, seed
+        self.data, self._recipe, self._seed = data, recipe, seed
         settings, rng = recipe.sampling, np.random.default_rng(seed)
         self._pairs = draw_pairs(data, settings.pairs, rng).pictures
         self._total = settings.pairs * (1 + settings.distorted_copies)
@@ -86,4 +97,4 @@ class PairSampler:
         copies = self._order.take(np.arange(size) + place * size, mode="wrap")
         pictures = self._pairs[copies % len(self._pairs)].ravel()
         maps = affine_maps(self._draws[copies].reshape(-1, AFFINE_DRAWS), self._recipe.distortion)
-        return Batch(pictures, self._data.picture_classes[pictures], maps)
+        return Batch(pictures, self.data.picture_classes[pictures], maps)

@@ -16,11 +16,11 @@ from oneglyph.datasets.dataset import Dataset
 from oneglyph.errors import DivergedError, TrainingError
 from oneglyph.evaluation.page import check_report_path
 from oneglyph.files import check_writable, replacing
+from oneglyph.training.data import TrainingData
 from oneglyph.training.hardware import best_hardware
 from oneglyph.training.loop import Run
 from oneglyph.training.recipe import Recipe
 from oneglyph.training.search_report import write_search_report
-from oneglyph.training.train import prepare_split
 
 _RATES = {
     "adagrad": (0.01, 1.0),
@@ -60,7 +60,9 @@ def search(
     )
     # Processes that share a study, and a resumed one, must not repeat each other's suggestions.
     study.sampler = optuna.samplers.TPESampler(seed=None if storage else seed + len(study.trials))
-    training, validation = prepare_split(dataset, base)
+    if base.network.fine_tune:
+        raise TrainingError("the search varies the network, so it cannot fine-tune")
+    prepared = TrainingData.prepare(dataset, base, seed=seed)
 
     with best_hardware() as hardware:
         if hardware.processes > 1:
@@ -68,7 +70,7 @@ def search(
 
         def objective(trial: optuna.Trial) -> float:
             varied = _suggest(trial, base)
-            run = Run(varied, training, validation, hardware, seed=seed, steps=steps)
+            run = Run(varied, prepared, hardware, seed=seed, steps=steps)
             run.validation_steps = max(1, steps // _CHECKS)
             try:
                 for progress in run.train():

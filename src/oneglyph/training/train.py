@@ -9,19 +9,20 @@ from typing import Any
 import numpy as np
 
 from oneglyph.datasets.dataset import Dataset
-from oneglyph.datasets.prepared import PreparedSet
-from oneglyph.datasets.splits import split_for_training
 from oneglyph.errors import DivergedError, TrainingError
 from oneglyph.evaluation.episodes import score_of
 from oneglyph.files import check_writable, replacing
 from oneglyph.model.model import Model
 from oneglyph.model.spec import ModelSpec
-from oneglyph.pictures.preparation import Preparation
 from oneglyph.training.calibrate import calibrate
-from oneglyph.training.export import MODEL_MARK, export
+from oneglyph.training.data import TrainingData
+from oneglyph.training.export import MODEL_MARK, export, imported
+from oneglyph.training.finishing import finish
 from oneglyph.training.hardware import best_hardware
 from oneglyph.training.loop import Progress, Run
 from oneglyph.training.recipe import Recipe
+
+_FEWEST_TO_CALIBRATE = 10  # Classes. With fewer, the starting model's numbers are the better guess.
 
 _log = logging.getLogger(__name__)
 
@@ -30,16 +31,18 @@ def train(
     data: str | os.PathLike[str] | Dataset,
     out: str | os.PathLike[str],
     *,
-    recipe: str | os.PathLike[str] | Recipe = "quick",
+    recipe: str | os.PathLike[str] | Recipe | None = None,
+    model: str | os.PathLike[str] | Model = "glyph",
     seed: int = 0,
     steps: int | None = None,
     on_step: Callable[[Progress], None] | None = None,
 ) -> Model:
     """Train a model, write it to `out` and return it.
 
+    Without a recipe, Omniglot trains a new network and any other data fine-tunes `model`.
     An interrupted run goes on from `out` + ".checkpoint" when it is started again.
     """
-    if not isinstance(recipe, Recipe):
+    if recipe is not None and not isinstance(recipe, Recipe):
         recipe = Recipe.load(recipe)
     if seed < 0 or (steps is not None and steps < 1):
         raise TrainingError("the seed must be 0 or more, and steps 1 or more")
@@ -47,20 +50,35 @@ def train(
     check_writable(out, "a model", MODEL_MARK)
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     dataset = Dataset.load(data)
-    training, validation = prepare_split(dataset, recipe)
+    recipe = recipe or Recipe.load("quick" if dataset.omniglot_folder else "fine-tune")
+    start = Model.load(model) if recipe.network.fine_tune else None
+    if start is None and model != "glyph":
+        raise TrainingError(
+            "a model to start from needs a recipe that fine-tunes, as fine-tune does"
+        )
+    network = imported(start) if start else None
+    if start:
+        recipe = recipe.with_network_of(start.spec.training["recipe"])
+    prepared = TrainingData.prepare(dataset, recipe, seed=seed)
 
     with best_hardware() as hardware:
-        run = Run(recipe, training, validation, hardware, seed=seed, steps=steps)
+        run = Run(recipe, prepared, hardware, seed=seed, steps=steps, start=network)
         if hardware.leads:
             _log.info(
                 "training on %d pictures of %d classes (%s)",
-                *(len(training.pictures), len(training.class_sizes), hardware.describe()),
+                len(prepared.training.pictures),
+                len(prepared.training.class_sizes),
+                hardware.describe(),
             )
+        before = run.accuracy() if start else 0.0
         try:
             for progress in run.train(checkpoint):
                 if on_step and hardware.leads:
                     on_step(progress)
-            content = hardware.from_leader(model_file(run, dataset) if hardware.leads else b"")
+            content = b""
+            if hardware.leads:
+                content = _better_file(run, start, before) if start else model_file(run)
+            content = hardware.from_leader(content)
         except DivergedError:
             checkpoint.unlink(missing_ok=True)  # It would only lead here again.
             raise
@@ -72,46 +90,58 @@ def train(
     return Model(content)
 
 
-def prepare_split(dataset: Dataset, recipe: Recipe) -> tuple[PreparedSet, PreparedSet]:
-    """The recipe's training and validation pictures."""
-    split = split_for_training(dataset, recipe.data.split)
-    preparation = Preparation(recipe.data.size, recipe.data.centre)
-    validation = PreparedSet.of(split.validation, preparation, to_measure=True)
-    if dataset.omniglot_folder is None:  # Too few classes are held out to fill each group.
-        validation = validation.ungrouped()
-    return PreparedSet.of(split.training, preparation, to_measure=False), validation
+def _better_file(run: Run, start: Model, before: float) -> bytes:
+    """The fine-tuned model, unless it does worse than the one that it started from."""
+    content = model_file(run, start.spec, {"accuracy_before": before})
+    after = run.accuracy()
+    _log.info(
+        "one-shot accuracy on %d held-out classes: %.1f%% before, %.1f%% after",
+        *(len(run.data.validation.class_sizes), 100 * before, 100 * after),
+    )
+    if after < before:
+        _log.warning("fine-tuning made it worse, so the file is the starting model, unchanged")
+        return start.content
+    return content
 
 
-def model_file(run: Run, dataset: Dataset) -> bytes:
+def model_file(
+    run: Run, start: ModelSpec | None = None, notes: dict[str, Any] | None = None
+) -> bytes:
     """A finished run's network, calibrated and exported."""
-    embeddings, head = run.embed(run.validation), run.network.exported_head()
-    score = score_of(embeddings, head)
-    sample = np.linspace(0, len(embeddings) - 1, 50).astype(int)
+    finish(run)
+    head = run.network.exported_head()
+    sets = [
+        (each, score_of(run.embed(each), head)) for each in run.data.calibration_sets(run.recipe)
+    ]
+    validation, score = sets[0]
+    sample = np.linspace(0, len(validation.pictures) - 1, 50).astype(int)
     scores = score(sample, sample)
     # Not "std < ...", which NaN would pass.
     if not scores.std() > 1e-6 * (1 + np.abs(scores).max()):
         raise DivergedError("training collapsed: all pictures look alike; try a lower rate")
+    is_small = (validation.class_sizes > 1).sum() < _FEWEST_TO_CALIBRATE
     spec = ModelSpec(
-        Preparation(run.recipe.data.size, run.recipe.data.centre),
+        run.recipe.data.preparation,
         head,
-        calibrate(run.validation, score),
-        _record(run, dataset),
-        b"".join(run.training.digests),
+        start.calibration if start and is_small else calibrate(sets),
+        _record(run) | (notes or {}),
+        (start.trained_pictures if start else b"") + b"".join(run.data.training.digests),
     )
     return export(run.network, spec)
 
 
-def _record(run: Run, dataset: Dataset) -> dict[str, Any]:
+def _record(run: Run) -> dict[str, Any]:
     """How the model was made. Times are left out, so that equal runs give equal files."""
+    dataset, training = run.data.dataset, run.data.training
     return {
         "recipe": run.recipe.model_dump(),
         "seed": run.seed,
         "steps": run.progress.step,
         "data": dataset.name,
         "omniglot_split": run.recipe.data.split if dataset.omniglot_folder else None,
-        "groups": run.training.group_names,
-        "classes": sorted({PurePosixPath(name).parent.as_posix() for name in run.training.names}),
-        "pictures": len(run.training.pictures),
+        "groups": training.group_names,
+        "classes": sorted({PurePosixPath(name).parent.as_posix() for name in training.names}),
+        "pictures": len(training.pictures),
         "history": [
             {name: entry[name] for name in ("step", "loss", "accuracy")}
             for entry in run.progress.history

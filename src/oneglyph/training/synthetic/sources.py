@@ -1,0 +1,130 @@
+"""Draw the made-up classes that a recipe asks for, and add them to the real ones."""
+
+import contextlib
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias, get_args
+
+import numpy as np
+
+from oneglyph.arrays import Pixels
+from oneglyph.datasets.dataset import Dataset
+from oneglyph.datasets.prepared import PreparedSet
+from oneglyph.errors import BlankPictureError, PictureError
+from oneglyph.pictures.decoding import decode
+from oneglyph.pictures.ink import find_ink
+from oneglyph.pictures.preparation import Preparation
+from oneglyph.training.recipe import SourceName
+from oneglyph.training.synthetic.clutter import clutter
+from oneglyph.training.synthetic.compounds import Shape, any_of, joined_family, marked_family
+from oneglyph.training.synthetic.fonts import glyph_shapes
+from oneglyph.training.synthetic.hands import bent, cropped, filled, with_another_pen
+from oneglyph.training.synthetic.surfaces import scanned
+
+Painter: TypeAlias = Callable[[np.random.Generator], Pixels]
+"""A class. Each call gives another picture of it, as a user's file would hold it."""
+
+
+@dataclass(frozen=True)
+class _Style:
+    looseness: float
+    """Drawings vary already; a font's glyph needs a hand."""
+    carved_chance: float = 0.04
+    filled_chance: float = 0.0
+
+
+_STYLES = {
+    "worn": _Style(0.7),
+    "marked": _Style(0.9),
+    "joined": _Style(0.7),
+    "latin": _Style(2.6),
+    "scripts": _Style(2.2),
+    "han": _Style(1.5, carved_chance=0.01),
+    "pictograms": _Style(1.7, carved_chance=0.65, filled_chance=0.4),
+}
+_MADE_FROM_DRAWINGS = ("worn", "marked", "joined")
+_FAMILY_DRAWINGS = 6
+
+
+def synthetic_set(
+    source: SourceName,
+    count: int,
+    real: Dataset,
+    preparation: Preparation,
+    *,
+    seed: int,
+    held_out: bool = False,
+) -> PreparedSet:
+    """About `count` pictures from one source. Look-alikes share a group.
+
+    `held_out` gives the tenth of a font collection's characters that training never gets.
+    """
+    rng = np.random.default_rng([seed, get_args(SourceName).index(source)])
+    groups: list[list[Painter]] = [[clutter]]  # All clutter is one class.
+    if source != "clutter":
+        if source in _MADE_FROM_DRAWINGS:
+            families = _drawing_groups(source, count, real, rng)
+        else:
+            families = _glyph_groups(source, held_out=held_out)
+        groups = [[partial(_painted, each, _STYLES[source]) for each in one] for one in families]
+    classes = list(itertools.chain(*groups))
+    drawings = max(2, round(count / len(classes)))
+    pictures = [_prepared(each, preparation, rng) for each in classes for _ in range(drawings)]
+    return PreparedSet(
+        np.stack(pictures),
+        names=[],
+        digests=[],
+        class_sizes=np.full(len(classes), drawings),
+        class_groups=np.repeat(np.arange(len(groups)), [len(group) for group in groups]),
+        group_names=[f"{source} {number}" for number in range(len(groups))],
+    )
+
+
+def _glyph_groups(source: SourceName, *, held_out: bool) -> list[list[Shape]]:
+    glyphs = list(glyph_shapes(source).values())
+    if source != "latin":  # It has too few to spare.
+        glyphs = [each for place, each in enumerate(glyphs) if (place % 10 == 9) == held_out]
+    # Neighbours in Unicode share a script, a radical or a subject.
+    size = 64 if source == "scripts" else 256
+    starts = np.linspace(0, len(glyphs), 1 + max(1, len(glyphs) // size)).astype(int)
+    return [glyphs[start:end] for start, end in itertools.pairwise(starts)]
+
+
+def _drawing_groups(
+    source: SourceName, count: int, real: Dataset, rng: np.random.Generator
+) -> list[list[Shape]]:
+    alphabets: dict[str, list[Shape]] = {group: [] for group in real.groups}
+    for character in real.characters:
+        inks = []
+        for drawing in character.drawings:
+            with contextlib.suppress(PictureError):  # Preparing the real pictures reports it.
+                inks.append(cropped(find_ink(decode(drawing.source))))
+        if inks:
+            alphabets[character.group].append(any_of(inks))
+    if source == "worn":
+        return list(alphabets.values())
+    family = marked_family if source == "marked" else joined_family
+    pools = [list(itertools.chain(*alphabets.values()))]
+    if source == "marked":  # Ciphers put their marks on Latin letters most of all.
+        pools.append(list(glyph_shapes("latin").values()))
+    families = max(1, count // (16 * _FAMILY_DRAWINGS))
+    return [family(pools[number % len(pools)], rng) for number in range(families)]
+
+
+def _painted(shape: Shape, style: _Style, rng: np.random.Generator) -> Pixels:
+    ink = bent(shape(rng), style.looseness * rng.uniform(0.5, 1.3), rng)
+    if not style.filled_chance:
+        ink = with_another_pen(ink, rng)
+    elif rng.random() < style.filled_chance:
+        ink = filled(ink)
+    return scanned(ink, rng, carved_chance=style.carved_chance)
+
+
+def _prepared(paint: Painter, preparation: Preparation, rng: np.random.Generator) -> Pixels:
+    for _ in range(100):
+        # It may be worn away altogether, or be a glyph that one of its fonts leaves empty.
+        with contextlib.suppress(BlankPictureError):
+            return preparation.apply(paint(rng))
+    return preparation.apply(paint(rng))
