@@ -51,6 +51,38 @@ def ink(strokes, rng, *, unsteady):
     return cv2.resize(canvas, (SIDE, SIDE), interpolation=cv2.INTER_AREA) / 255
 
 
+def written(lines, rng, *, unsteady, pitch):
+    """Lines of runes as one cover. None is a gap between words."""
+    cover = np.zeros(((len(lines) + 1) * SIDE, max(map(len, lines)) * pitch + 2 * SIDE))
+    for row, line in enumerate(lines):
+        for column, name in enumerate(line):
+            if name:
+                top, left = SIDE // 2 + row * SIDE, SIDE // 2 + column * pitch + rng.integers(8)
+                window = cover[top : top + SIDE, left : left + SIDE]
+                np.maximum(window, ink(RUNES.get(name, SPIRAL), rng, unsteady=unsteady), out=window)
+    return cover
+
+
+def draw_page(folder, rng):
+    """A sheet of the key and a page with its true transcription, also for the web page's offer."""
+    sheet = 255 * (1 - written([list(RUNES)[:5], list(RUNES)[5:]], rng, unsteady=0.5, pitch=SIDE))
+    lines = [
+        [None if place in gaps else rng.choice([*RUNES, *RUNES, "spiral"]) for place in range(17)]
+        for gaps in ([4, 11], [6, 12], [3, 9], [5, 10], [4, 8, 13], [7, 11], [3, 12], [5, 10])
+    ]
+    cover = written(lines, rng, unsteady=1.6, pitch=66)
+    turn = cv2.getRotationMatrix2D(np.divide(cover.shape[::-1], 2), 1.5, 1)
+    cover = cv2.warpAffine(cover, turn, cover.shape[::-1])[..., None]
+    light = np.linspace(1, 0.85, cover.shape[1])[:, None]
+    page = (cover * (70, 45, 30) + (1 - cover) * (238, 226, 196)) * light
+    static = folder.parent / "src/oneglyph/web/static"
+    for place, prefix in ((folder, ""), (static, "example-")):
+        Image.fromarray(sheet.astype(np.uint8)).save(place / f"{prefix}sheet.png", optimize=True)
+        Image.fromarray(page.astype(np.uint8)).save(place / f"{prefix}page.jpg", quality=60)
+    rows = (" ".join(filter(None, line)).replace("spiral", "?") for line in lines)
+    (folder / "truth.tsv").write_text("".join(f"page.jpg\t{row}\n" for row in rows))
+
+
 def main(folder):
     rng = np.random.default_rng(0)
     for name in ("key", "scans"):
@@ -70,6 +102,7 @@ def main(folder):
         for column, path in enumerate(sorted((folder / name).iterdir())):
             sheet.paste(Image.open(path), (column * SIDE, row * (SIDE + 10)))
     sheet.save(folder / "overview.png", optimize=True)
+    draw_page(folder, rng)
 
 
 if __name__ == "__main__":

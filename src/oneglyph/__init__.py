@@ -4,14 +4,27 @@ import contextlib
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from oneglyph.errors import OneglyphError, needs_train_extra
-from oneglyph.results import Addition, Candidate, Classification, Estimate, Evaluation, Verification
+from oneglyph.errors import OneglyphError, needs_extra
+from oneglyph.results import (
+    Addition,
+    Candidate,
+    Classification,
+    Estimate,
+    Evaluation,
+    Page,
+    Symbol,
+    Transcription,
+    Verification,
+)
 
 if TYPE_CHECKING:
     from oneglyph.datasets.dataset import Dataset
     from oneglyph.evaluation.evaluate import evaluate
+    from oneglyph.evaluation.transcription import symbol_errors
     from oneglyph.gallery.gallery import Gallery
     from oneglyph.model.model import Model
+    from oneglyph.pages.key_sheets import cut_key
+    from oneglyph.pages.transcribe import transcribe
     from oneglyph.training.train import train as train
 
 # `train` is left out, so that `from oneglyph import *` works without the 'train' extra.
@@ -25,8 +38,14 @@ __all__ = [
     "Gallery",
     "Model",
     "OneglyphError",
+    "Page",
+    "Symbol",
+    "Transcription",
     "Verification",
+    "cut_key",
     "evaluate",
+    "symbol_errors",
+    "transcribe",
 ]
 
 # Imported on first use: the command line starts sooner, and recognition never loads torch.
@@ -35,6 +54,9 @@ _MODULES = {
     "Gallery": "gallery.gallery",
     "Model": "model.model",
     "evaluate": "evaluation.evaluate",
+    "transcribe": "pages.transcribe",
+    "symbol_errors": "evaluation.transcription",
+    "cut_key": "pages.key_sheets",
     "train": "training.train",
 }
 
@@ -42,5 +64,5 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'oneglyph' has no attribute {name!r}")
-    with needs_train_extra("Training") if name == "train" else contextlib.nullcontext():
+    with needs_extra("train", "Training") if name == "train" else contextlib.nullcontext():
         return getattr(importlib.import_module(f"oneglyph.{_MODULES[name]}"), name)

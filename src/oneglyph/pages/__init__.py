@@ -1,0 +1,1 @@
+"""From a page to its lines, their symbols and a transcription."""

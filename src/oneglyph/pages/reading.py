@@ -1,0 +1,153 @@
+"""Read one page: choose its symbols and their labels together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from oneglyph.arrays import Floats, Indices
+from oneglyph.gallery.index import Index, Shortlist
+from oneglyph.model.model import Model
+from oneglyph.pages.adaptation import Sightings, adapted, levelled
+from oneglyph.pages.key import PageKey
+from oneglyph.pages.lattice import Lattice
+from oneglyph.pages.lines import Layout
+from oneglyph.pages.pieces import Piece, cut, drawn
+from oneglyph.results import Classification
+
+_ROUNDS = 2  # Of learning from the page; a third changes next to nothing.
+_BLIND_SCORE = 0.6
+_SAMPLE = 150
+
+Shape = tuple[Piece, ...]
+"""The pieces of one symbol."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A page's symbols, line by line in rising order along each line."""
+
+    shapes: list[Shape]
+    seen: Sightings
+    answers: list[Classification]
+
+
+class PageReader:
+    """Embeds each possible symbol of a page once, however often the page is read."""
+
+    def __init__(self, model: Model, skew: float, *, in_columns: bool) -> None:
+        self._model, self._skew, self._in_columns = model, skew, in_columns
+        self._embedded: dict[frozenset[Piece], Floats] = {}
+
+    def segment(self, layout: Layout, key: PageKey, *, top: int, closed: bool) -> Reading:
+        """Find the symbols among the pieces, and label them."""
+        lengths = np.array([len(piece) for line in layout.lines for piece in line])
+        usual_ink = float(np.quantile(lengths, 0.4, weights=lengths, method="inverted_cdf"))
+        lattices = [Lattice(line, usual_ink) for line in layout.lines]
+        # By their places alone, which is all there is without a key.
+        shapes, lines = self._guesses(lattices)
+        read = _best(lattices, np.full(len(shapes), _BLIND_SCORE))
+        if not key.labels or not len(read):
+            return self.label([shapes[n] for n in read], lines[read], key, top=top, closed=closed)
+        index = key.fitted_to(self._embed([shapes[n] for n in _sample(read)]))
+
+        shortlist, read = self._read(lattices, index, key)
+        # Cutting every blob would take several times as long, so cut those that fit no label well.
+        good = self._model.spec.calibration.twin_score
+        settled = {piece for n in read if shortlist.scores[n, 0] > good for piece in shapes[n]}
+        parts = [
+            [
+                part
+                for piece in line
+                for part in ([piece] if piece in settled else cut(piece, layout.size))
+            ]
+            for line in layout.lines
+        ]
+        if sum(map(len, parts)) > len(lengths):
+            lattices = [Lattice(line, usual_ink) for line in parts]
+            shapes, lines = self._guesses(lattices)
+            shortlist, read = self._read(lattices, index, key)
+        answers = index.answers(
+            levelled(shortlist.of(read), self._model.spec), top=top, closed=closed
+        )
+        chosen = [shapes[n] for n in read]
+        return Reading(chosen, self._sight(chosen, lines[read]), answers)
+
+    def label(
+        self, shapes: list[Shape], lines: Indices, key: PageKey, *, top: int, closed: bool
+    ) -> Reading:
+        """Label symbols that are given."""
+        seen, everything = self._sight(shapes, lines), np.arange(len(shapes))
+        if not key.labels or not shapes:
+            return Reading(shapes, seen, [Classification(None, reason="unknown")] * len(shapes))
+        index = key.fitted_to(seen.embeddings[_sample(everything)])
+        shortlist = plain = index.shortlist(seen.embeddings, at_least=top)
+        for _ in range(_ROUNDS):
+            shortlist = adapted(plain, seen, everything, key.shapes, self._model.spec, shortlist)
+        return Reading(
+            shapes,
+            seen,
+            index.answers(levelled(shortlist, self._model.spec), top=top, closed=closed),
+        )
+
+    def _read(
+        self, lattices: list[Lattice], index: Index, key: PageKey
+    ) -> tuple[Shortlist, Indices]:
+        seen, spec = self._sight(*self._guesses(lattices)), self._model.spec
+        shortlist = plain = index.shortlist(seen.embeddings)
+        # Below the floor a symbol is simply unknown, and no cutting into likelier bits is earned.
+        floor = spec.calibration.pair_threshold
+        read = _best(lattices, np.maximum(shortlist.scores[:, 0], floor))
+        for _ in range(_ROUNDS):
+            shortlist = adapted(plain, seen, read, key.shapes, spec, shortlist.of(read))
+            read = _best(lattices, np.maximum(shortlist.scores[:, 0], floor))
+        return shortlist, read
+
+    @staticmethod
+    def _guesses(lattices: list[Lattice]) -> tuple[list[Shape], Indices]:
+        shapes = [guess.pieces for lattice in lattices for guess in lattice.guesses]
+        return shapes, np.repeat(np.arange(len(lattices)), [len(each.guesses) for each in lattices])
+
+    def _sight(self, shapes: Sequence[Shape], lines: Indices) -> Sightings:
+        counts = np.array([len(shape) for shape in shapes], np.int64)
+        parts = np.array([piece.extent for shape in shapes for piece in shape]).reshape(-1, 4)
+        low, high = (
+            each.reduceat(parts, np.cumsum(counts) - counts) for each in (np.minimum, np.maximum)
+        )
+        start, end, top, bottom = low[:, 0], high[:, 1], low[:, 2], high[:, 3]
+        # The floor keeps a hairline's width, which varies wildly, from counting for much.
+        length, breadth = np.log(end - start + 0.05), np.log(bottom - top + 0.05)
+        measures = (
+            (breadth, length, 0 * top)
+            if self._in_columns
+            else (length, breadth, (top + bottom) / 2)
+        )
+        extents = np.stack([start, end, top, bottom], axis=1)
+        return Sightings(self._embed(shapes), lines, extents, np.stack(measures, axis=1))
+
+    def _embed(self, shapes: Sequence[Shape]) -> Floats:
+        sets = [frozenset(shape) for shape in shapes]
+        new = {
+            each: shape
+            for each, shape in zip(sets, shapes, strict=True)
+            if each not in self._embedded
+        }
+        inks = (drawn(shape, self._skew) for shape in new.values())
+        self._embedded.update(zip(new, self._model.embed_inks(inks), strict=True))
+        return np.array([self._embedded[each] for each in sets], np.float32).reshape(
+            -1, self._model.width
+        )
+
+
+def _best(lattices: list[Lattice], scores: Floats) -> Indices:
+    """The best reading of each line, as places among all lines' guesses."""
+    chosen, first = [], 0
+    for lattice in lattices:
+        own = scores[first : first + len(lattice.guesses)].tolist()
+        chosen += [first + place for place in lattice.best(own)]
+        first += len(own)
+    return np.array(chosen, np.int64)
+
+
+def _sample(places: Indices) -> Indices:
+    return places[:: 1 + len(places) // _SAMPLE]

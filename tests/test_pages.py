@@ -1,0 +1,245 @@
+import io
+
+import cv2
+import numpy as np
+import pytest
+from composed import compose, photographed, turned
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from symbols import draw, page_of, write
+
+from oneglyph import Gallery, OneglyphError, cut_key, symbol_errors, transcribe
+from oneglyph.errors import GalleryError, PictureError
+from oneglyph.evaluation.transcription import edit_distance
+from oneglyph.pages import lines
+
+ROWS = [[0, 1, 2, 3, 4, 5, 6, 7], [7, 5, 3, 1, 6, 4, 2, 0], [2, 2, 6, 0, 3, 7, 1, 5]]
+LABELS = [f"s{symbol}" for row in ROWS for symbol in row]
+
+
+def labels_of(transcription):
+    return [each.label for each in transcription.symbols]
+
+
+def ruled(page):
+    page = page.copy()
+    page[95::100] = page[96::100] = page[:, 25:27] = 60
+    return page
+
+
+LOOKS = {
+    "clean": lambda page: page,
+    "light on dark": lambda page: 255 - page,
+    "faint": lambda page: 200 + page // 7,
+    "skewed": lambda page: turned(page, 7),
+    "photographed": lambda page: photographed(turned(page, -3), np.random.default_rng(0)),
+    "ruled": ruled,
+    "a scanner's edge": lambda page: np.pad(page, ((9, 0), (14, 3))),
+    "on a dark desk": lambda page: np.pad(page, 150, constant_values=40),
+    "small": lambda page: cv2.resize(page, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
+    "large": lambda page: cv2.resize(page, None, fx=7, fy=7),
+    "half as wide": lambda page: cv2.resize(
+        page, None, fx=0.55, fy=1, interpolation=cv2.INTER_AREA
+    ),
+}
+
+
+@pytest.mark.parametrize("look", LOOKS)
+def test_a_page_reads_the_same_in_each_look(gallery, look):
+    read = transcribe(LOOKS[look](page_of(ROWS)), gallery)
+    assert labels_of(read) == LABELS
+    assert [each.line for each in read.symbols] == [1] * 8 + [2] * 8 + [3] * 8
+
+
+@pytest.mark.parametrize("scale", [1, 7])
+def test_boxes_hold_their_symbols(gallery, scale):
+    page = cv2.resize(page_of(ROWS), None, fx=scale, fy=scale)
+    rest = page.copy()
+    for symbol in transcribe(page, gallery).symbols:
+        left, top, right, bottom = symbol.box
+        assert gallery.classify(Image.fromarray(page).crop(symbol.box)).label == symbol.label
+        rest[top:bottom, left:right] = 255
+    assert rest.min() > 127
+
+
+@pytest.mark.parametrize(
+    ("direction", "order"),
+    [
+        ("rtl", lambda grid: grid[:, ::-1]),
+        ("columns-ltr", lambda grid: grid.T),
+        ("columns-rtl", lambda grid: grid.T[::-1]),
+    ],
+)
+def test_reading_order(gallery, direction, order):
+    expected = order(np.reshape(LABELS, (3, 8))).tolist()
+    page = transcribe(page_of(ROWS), gallery, direction=direction).pages[0]
+    assert [[each.label for word in line for each in word] for line in page.lines] == expected
+
+
+def test_word_gaps_are_kept_and_single_characters_are_written_together(gallery):
+    page = page_of([[0, 1, 2, None, 3, 4, None, 5, 6, 7]])
+    assert transcribe(page, gallery).text == "s0 s1 s2   s3 s4   s5 s6 s7"
+    for symbol, letter in enumerate("abcdefgh"):
+        gallery.rename(f"s{symbol}", letter)
+    assert transcribe(page, gallery).text == "abc de fgh"
+
+
+def test_touching_symbols_are_cut_apart(gallery):
+    inks = {f"s{n}": [255 - draw(n, hand) for hand in range(1, 4)] for n in range(8)}
+    page, truth = compose(inks, np.random.default_rng(0), lines=2, per_line=20, gap=0.02)
+    assert cv2.connectedComponents(255 - page)[0] < 35
+    read = labels_of(transcribe(page, gallery, closed=True))
+    assert edit_distance(truth[0] + truth[1], read) <= 4
+
+
+def test_marks_join_their_symbols_and_size_tells_shapes_apart(model):
+    def glyph(kind):
+        cell = np.full((110, 70), 255, np.uint8)
+        centre, radius = {"small": ((35, 68), 11)}.get(kind, ((35, 58), 23))
+        if kind == "bar":
+            cv2.line(cell, (35, 30), (35, 85), 0, 5)
+        else:
+            cv2.circle(cell, centre, radius, 0, 3 if kind == "small" else 5)
+        if kind == "dotted":
+            cv2.circle(cell, (35, 20), 5, 0, cv2.FILLED)
+        if kind == "underlined":
+            cv2.line(cell, (14, 94), (56, 94), 0, 5)
+        return cell
+
+    kinds, key = ["ring", "small", "dotted", "underlined", "bar"], Gallery(model=model)
+    key.add_many((kind, glyph(kind)) for kind in kinds)
+    truth = np.random.default_rng(0).choice(kinds, 24).tolist()
+    assert (
+        labels_of(transcribe(np.pad(np.hstack(list(map(glyph, truth))), 30, "edge"), key)) == truth
+    )
+
+
+def test_without_a_key_the_groups_are_an_inventory_of_the_whole_document(model):
+    read = transcribe([page_of(ROWS[:2]), page_of(ROWS[2:])], Gallery(model=model))
+    assert {each.reason for each in read.symbols} == {"unknown"}
+    pairs = {(label, each.group) for label, each in zip(LABELS, read.symbols, strict=True)}
+    assert len(pairs) == len({group for _, group in pairs}) == 8
+
+
+@pytest.mark.parametrize("kind", ["white", "black", "grain", "show-through", "dust", "one pixel"])
+def test_an_empty_page_gives_an_empty_transcription(gallery, kind):
+    rng = np.random.default_rng(0)
+    page = {
+        "white": np.full((400, 300), 255),
+        "black": np.zeros((400, 300)),
+        "grain": rng.normal(220, 6, (400, 300)),
+        "show-through": 225 + cv2.GaussianBlur(page_of(ROWS), (0, 0), 2) / 14,
+        "dust": 255 * (rng.random((400, 300)) > 0.001),
+        "one pixel": np.zeros((1, 1)),
+    }[kind]
+    read = transcribe(page.astype(np.uint8), gallery)
+    assert (read.text, read.symbols, read.pages[0].error) == ("", [], None)
+
+
+@given(
+    st.integers(1, 150),
+    st.integers(1, 150),
+    st.integers(0, 99),
+    st.sampled_from(["ltr", "columns-rtl"]),
+)
+def test_any_picture_gives_boxes_inside_it(model, height, width, seed, direction):
+    rng, key = np.random.default_rng(seed), Gallery(model=model)
+    key.add("a", draw(0))
+    noise = rng.random(rng.integers(1, 30, 2)) > rng.random()
+    page = cv2.resize(255 * noise.astype(np.uint8), (width, height))
+    (read,) = transcribe(page, key, direction=direction).pages
+    assert (read.width, read.height) == (width, height)
+    for left, top, right, bottom in (each.box for each in read.symbols):
+        assert 0 <= left < right <= width
+        assert 0 <= top < bottom <= height
+
+
+@pytest.mark.parametrize("kind", ["TIFF", "PDF"])
+def test_each_page_of_a_file_is_read(gallery, kind):
+    first, *others = (Image.fromarray(page_of([row])) for row in ROWS)
+    first.save(file := io.BytesIO(), kind, save_all=True, append_images=others)
+    read = transcribe(file.getvalue(), gallery)
+    assert labels_of(read) == LABELS
+    assert [(each.number, each.width) for each in read.pages] == [
+        (n, first.width) for n in (1, 2, 3)
+    ]
+
+
+def test_an_unreadable_page_is_reported_and_the_others_go_on(gallery, tmp_path):
+    write(tmp_path / "10.png", page_of(ROWS[1:]))
+    write(tmp_path / "2.png", page_of(ROWS[:1]))
+    (tmp_path / "3.pdf").write_bytes(b"%PDF-1.4 cut off")
+    read = transcribe(tmp_path, gallery)
+    assert labels_of(read) == LABELS
+    assert "3.pdf: damaged PDF" in read.pages[1].error
+    with pytest.raises(PictureError, match="damaged PDF"):
+        transcribe(tmp_path / "3.pdf", gallery)
+
+
+def test_a_page_with_too_many_marks_is_refused(gallery, monkeypatch):
+    monkeypatch.setattr(lines, "MAX_PIECES", 10)
+    with pytest.raises(PictureError, match="too busy"):
+        transcribe(page_of(ROWS), gallery)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_given_boxes_replace_the_search(gallery, tmp_path, delimiter):
+    rows = ["Left,Top,Right,Bottom", "140,40,220,120", "", "50,40,130,120", "0,0,20,20"]
+    (tmp_path / "b.csv").write_text("\r\n".join(rows).replace(",", delimiter), "utf-8-sig")
+    read = transcribe(page_of(ROWS), gallery, boxes=tmp_path / "b.csv")
+    assert [each.label or each.reason for each in read.symbols] == ["s1", "s0", "blank"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,y,w,h\n1,2,3,4", "column 'left'"),
+        ("left,top,right,bottom\n1,2,three,4", "row 2: right must be a number"),
+        ("left,top,right,bottom\n9,2,3,4", "right must be more than left"),
+        ("left,top,right,bottom\n5000,2,5010,40", "does not lie on the page"),
+        ("path,left,top,right,bottom\nother.png,1,2,30,40", "no boxes that are clearly"),
+    ],
+)
+def test_bad_boxes_name_the_cause(gallery, tmp_path, text, message):
+    (tmp_path / "b.csv").write_text(text)
+    with pytest.raises(OneglyphError, match=message):
+        transcribe(write(tmp_path / "p.png", page_of(ROWS)), gallery, boxes=tmp_path / "b.csv")
+
+
+def test_a_key_is_cut_from_a_sheet_by_symbol_or_by_line(model):
+    by_symbol = cut_key(page_of([[0, 1, 2, 3], [4, 5, 6, 7]]), LABELS[:8], model)
+    by_line = cut_key(page_of([[symbol] * 3 for symbol in range(8)]), LABELS[:8], model)
+    assert (len(by_symbol), len(by_line)) == (8, 24)
+    for examples in (by_symbol, by_line):
+        (key := Gallery(model=model)).add_many(examples)
+        assert labels_of(transcribe(page_of(ROWS), key)) == LABELS
+    with pytest.raises(GalleryError, match=r"24 symbols in 3 line\(s\) \(8 \+ 8 \+ 8\)"):
+        cut_key(page_of(ROWS), LABELS[:23], model)
+
+
+@given(st.text("abc", max_size=7), st.text("abc", max_size=7))
+def test_edit_distance_matches_its_definition(first, second):
+    table = {}
+    for i in range(len(first) + 1):
+        for j in range(len(second) + 1):
+            table[i, j] = i + j
+            if i and j:
+                replaced = table[i - 1, j - 1] + (first[i - 1] != second[j - 1])
+                table[i, j] = min(replaced, table[i - 1, j] + 1, table[i, j - 1] + 1)
+    assert edit_distance(first, second) == table[len(first), len(second)]
+
+
+def test_the_copiale_lines_are_read_from_one_example_each(real_data, model):
+    key = Gallery(model=model)
+    folders = [each for each in (real_data / "scripts/cipher-copiale").iterdir() if each.is_dir()]
+    key.add_many((each.name, min(each.iterdir())) for each in sorted(folders))
+    assert symbol_errors(real_data / "pages/copiale-lines", key, closed=True).rate <= 0.25
+
+
+def test_real_digits_are_read_with_a_key_from_a_sheet(real_data, model):
+    folder, key = real_data / "pages/handwritten-digit-pages", Gallery(model=model)
+    key.add_many(cut_key(folder / "custom_train_digits.jpg", "1234567890", model))
+    read = labels_of(transcribe(folder / "test_image.png", key))
+    assert len(read) == 13
+    assert edit_distance(sorted("8125134607789"), sorted(map(str, read))) <= 2
