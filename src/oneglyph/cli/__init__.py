@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from oneglyph.cli import gallery, recognition, research
+from oneglyph.cli import gallery, pages, recognition, research, serve
 from oneglyph.cli.output import tell
 from oneglyph.errors import OneglyphError
 
@@ -20,6 +20,8 @@ app = typer.Typer(
 )
 app.command()(recognition.classify)
 app.command()(recognition.verify)
+app.command()(pages.transcribe)
+app.command()(serve.serve)
 app.add_typer(gallery.app, name="gallery")
 app.command()(research.train)
 app.command()(research.evaluate)

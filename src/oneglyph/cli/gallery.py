@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 import oneglyph
-from oneglyph.cli.options import FormatOption, ModelOption
-from oneglyph.cli.output import Format, Row, show, tell, tracked
+from oneglyph.cli.options import DirectionOption, FormatOption, ModelOption
+from oneglyph.cli.output import Format, show, tell, tracked
 from oneglyph.errors import GalleryError
 from oneglyph.pictures.folders import find_pictures
+from oneglyph.tables import Row
 
 app = typer.Typer(help="Keep labelled examples in one file.", no_args_is_help=True)
 
@@ -24,18 +25,32 @@ def add(
     label: Annotated[
         str | None, typer.Option(help="Give all the pictures this label, whatever their names.")
     ] = None,
+    sheet: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LABELS",
+            help="Cut the examples from a sheet. These labels, with spaces between, name its "
+            "symbols in reading order, or its lines.",
+        ),
+    ] = None,
+    direction: DirectionOption = "ltr",
     model: ModelOption = "glyph",
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Add examples, creating the gallery if needed."""
     from oneglyph.gallery.intake import checked_label
     from oneglyph.gallery.key_folders import labelled_pictures
+    from oneglyph.pictures.decoding import Picture
 
-    labelled: list[tuple[str, str]] = []
+    if sheet is not None and (label is not None or len(sources) > 1):
+        raise GalleryError("--sheet takes one sheet, and no --label")
+    labelled: list[tuple[str, Picture]] = []
     for source in sources:
         if not Path(source).exists():
             raise GalleryError(f"{source}: no such file or folder")
-        if label is not None:
+        if sheet is not None:
+            labelled += oneglyph.cut_key(source, sheet.split(), model, direction=direction)
+        elif label is not None:
             labelled += [(checked_label(label), picture) for picture in find_pictures([source])]
         elif Path(source).is_dir():
             labelled += labelled_pictures(source)

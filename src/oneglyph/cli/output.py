@@ -1,22 +1,21 @@
 """Results on standard output; messages and progress on standard error. Text stays text in each."""
 
-import csv
 import itertools
 import json
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+from oneglyph.tables import Row, csv_lines
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-Row: TypeAlias = dict[str, Any]
 T = TypeVar("T")
 
 _ROWS_THAT_SET_WIDTHS = 200
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
@@ -38,13 +37,14 @@ def show(
         for row in rows:
             print(json.dumps(row))
     elif form is Format.CSV:
-        _show_csv(map(for_csv, rows))
+        for line in csv_lines(map(for_csv, rows)):
+            sys.stdout.write(f"{printable(line.rstrip())}\n" if sys.stdout.isatty() else line)
     else:
         _show_table(map(for_table, rows))
 
 
 def tell(message: str) -> None:
-    print(_printable(message), file=sys.stderr)
+    print(printable(message), file=sys.stderr)
 
 
 def progress_bar() -> "Progress":
@@ -64,31 +64,30 @@ def progress_bar() -> "Progress":
     )
 
 
-def tracked(items: Iterable[T], description: str, count: Callable[[], int]) -> Iterator[T]:
+def tracked(
+    items: Iterable[T], description: str, count: Callable[[], int], *, fewest: int = 10
+) -> Iterator[T]:
     """The items, with a bar if someone is watching and there are enough to wait for."""
-    if not sys.stderr.isatty() or (total := count()) < 10:
+    if not sys.stderr.isatty() or (total := count()) < fewest:
         yield from items
         return
     with progress_bar() as bar:
         yield from bar.track(items, total=total, description=description)
 
 
-def _show_csv(rows: Iterator[Row]) -> None:
-    for number, row in enumerate(rows):
-        # Made for each row, since a progress bar swaps sys.stdout.
-        writer = csv.writer(sys.stdout)
-        if number == 0:
-            writer.writerow(row)
-        writer.writerow(_spreadsheet_cell(value) for value in row.values())
-
-
-def _spreadsheet_cell(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    if not isinstance(value, str):
-        return value
-    if value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("'", "\t", "\r", "\n")):
-        value = f"'{value}"
-    return _printable(value) if sys.stdout.isatty() else value
+def summary(row: Row) -> Row:
+    """The table's columns for a classification."""
+    is_labelled = row["label"] is not None
+    others = row["candidates"][1 if is_labelled else 0 :]
+    notes = ", ".join(f"{each['label']} {each['probability']:.0%}" for each in others)
+    reason = " ".join(str(each) for each in (row["reason"] or "error", row.get("group")) if each)
+    return {
+        "label": row["label"] if is_labelled else f"({reason})",
+        "probability": f"{row['probability']:.0%}" if is_labelled else None,
+        "other candidates": row["error"].removeprefix(f"{row['path']}: ")
+        if row["error"]
+        else notes,
+    }
 
 
 def _show_table(rows: Iterator[Row]) -> None:
@@ -99,7 +98,7 @@ def _show_table(rows: Iterator[Row]) -> None:
         return
 
     def cells(row: Row) -> list[str]:
-        return ["" if value is None else _printable(str(value)) for value in row.values()]
+        return ["" if value is None else printable(str(value)) for value in row.values()]
 
     opening = [list(first[0]), *map(cells, first)]
     widths = [max(map(cell_len, column)) for column in zip(*opening, strict=True)]
@@ -110,7 +109,7 @@ def _show_table(rows: Iterator[Row]) -> None:
         print("  ".join(padded).rstrip())
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """With control characters spelt out, so that a name cannot steer the terminal."""
     if text.isprintable():
         return text

@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 import oneglyph
-from oneglyph.cli.options import FormatOption, ModelOption
-from oneglyph.cli.output import Format, Row, progress_bar, show, tell
-from oneglyph.errors import needs_train_extra
+from oneglyph.cli.options import (
+    BoxesOption,
+    ClosedOption,
+    DirectionOption,
+    FormatOption,
+    ModelOption,
+    open_key,
+)
+from oneglyph.cli.output import Format, progress_bar, show, tell
+from oneglyph.errors import DataError, needs_extra
+from oneglyph.tables import Row
 
 if TYPE_CHECKING:
     from oneglyph.evaluation.protocols import ProtocolName
@@ -28,12 +36,23 @@ ReportOption = Annotated[
 def train(
     data: DataArgument,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")],
-    recipe: RecipeOption = "quick",
+    recipe: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE.toml", help="By default quick on Omniglot, and fine-tune elsewhere."
+        ),
+    ] = None,
+    model: Annotated[
+        str, typer.Option(metavar="NAME|FILE", help="The model to fine-tune.")
+    ] = "glyph",
     seed: SeedOption = 0,
     steps: Annotated[int | None, typer.Option(min=1, help="Instead of the recipe's.")] = None,
 ) -> None:
-    """Train a model. After an interruption, the same command goes on where it stopped."""
-    with needs_train_extra("Training"):
+    """Fine-tune a model on your pictures, or train a new one.
+
+    After an interruption, the same command goes on where it stopped.
+    """
+    with needs_extra("train", "Training"):
         from oneglyph.training.loop import Progress
         from oneglyph.training.train import train as run
 
@@ -48,7 +67,7 @@ def train(
             if progress.has_just_validated:
                 tell(f"step {progress.step}/{progress.steps}, {progress.seconds:.0f} s: {state}")
 
-        run(data, out, recipe=recipe, seed=seed, steps=steps, on_step=on_step)
+        run(data, out, recipe=recipe, model=model, seed=seed, steps=steps, on_step=on_step)
 
 
 def evaluate(
@@ -65,10 +84,33 @@ def evaluate(
     shot: Annotated[int, typer.Option(min=1, help="Examples of each class.")] = 1,
     seed: SeedOption = 0,
     report: ReportOption = None,
+    key: Annotated[
+        str | None,
+        typer.Option(
+            help="Transcribe with this key instead. DATA is then a truth.tsv, or its folder."
+        ),
+    ] = None,
+    closed: ClosedOption = False,
+    direction: DirectionOption = "ltr",
+    boxes: BoxesOption = None,
     model: ModelOption = "glyph",
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """Measure a model's accuracy, with a 95% interval."""
+    """Measure a model's accuracy with a 95% interval, or a transcription's symbol error rate."""
+    if key is not None:
+        if protocol or report or (way, shot) != (20, 1):
+            raise DataError("--key takes no --protocol, --way, --shot or --report")
+        errors = oneglyph.symbol_errors(
+            data, open_key(key, model), closed=closed, direction=direction, boxes=boxes
+        )
+        totals = {name: value for name, value in errors.to_json().items() if name != "by_file"}
+        rate = {"symbol_error_rate": f"{errors.rate:.1%}"}
+        show([errors.to_json()], form, for_csv=lambda _: totals, for_table=lambda _: totals | rate)
+        return
+    if closed or boxes or direction != "ltr":
+        raise DataError(
+            "--closed, --direction and --boxes are for transcriptions, which need --key"
+        )
     name = cast("ProtocolName | None", protocol)  # `evaluate` checks it.
     result = oneglyph.evaluate(
         data, model=model, protocol=name, way=way, shot=shot, seed=seed, report=report
@@ -109,7 +151,7 @@ def search(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Search for better settings of a recipe. The same command resumes the study."""
-    with needs_train_extra("The search"):
+    with needs_extra("train", "The search"):
         from optuna.trial import FrozenTrial
 
         from oneglyph.training.search import search as run

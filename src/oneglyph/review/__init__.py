@@ -1,0 +1,1 @@
+"""Pages under review: what the user confirmed, and reading the rest again."""

@@ -1,0 +1,202 @@
+"""The loop of reading, correcting and reading again."""
+
+import contextlib
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from oneglyph.arrays import Pixels
+from oneglyph.errors import GalleryError, PictureError
+from oneglyph.gallery.gallery import Gallery
+from oneglyph.gallery.intake import checked_label
+from oneglyph.pages.boxed import GivenBox
+from oneglyph.pages.groups import Groups
+from oneglyph.pages.key import PageKey
+from oneglyph.pages.scans import Scan, scans_of
+from oneglyph.pages.sheet import Sheet, check_reads_pages
+from oneglyph.pictures.decoding import NamedBytes, Picture, as_file, decode
+from oneglyph.results import Direction, Page
+from oneglyph.review.crops import sheet_of_crops
+from oneglyph.review.marks import Edit, Mark, StaleError, edited, found_again
+from oneglyph.review.store import ReviewStore, StoredPage
+
+_EXAMPLES_PER_EDIT = 5  # A whole group of unknowns would only add more of the same.
+_UNDO_STEPS = 50
+
+
+@dataclass(frozen=True)
+class ReviewedPage:
+    stored: StoredPage
+    page: Page
+    marks: list[Mark]
+    """One for each of the page's symbols."""
+    can_undo: bool
+
+
+@dataclass
+class _OpenPage:
+    stored: StoredPage
+    sheet: Sheet
+    history: deque[list[Mark]] = field(default_factory=lambda: deque(maxlen=_UNDO_STEPS))
+
+
+class Review:
+    """Each change is on disk when its method returns. It is safe to share between threads."""
+
+    def __init__(self, gallery: Gallery, path: Path | None) -> None:
+        self._gallery, self.store = gallery, ReviewStore(path)
+        self._lock = threading.RLock()
+        self._key = PageKey(gallery)
+        self._open: _OpenPage | None = None  # Only one, since a page's ink takes much memory.
+
+    def check_model(self) -> None:
+        check_reads_pages(self._gallery.model)
+
+    def add_pages(self, picture: Picture, direction: Direction) -> Iterator[StoredPage | str]:
+        """Each page of a file as it has been read, or why it could not be."""
+        for scan in scans_of([picture]):
+            try:
+                sheet = Sheet(scan, self._gallery.model, direction)
+                with self._lock:
+                    marks = found_again([], self._find(sheet), direction)
+                    added: StoredPage | str = self._add(scan, sheet, marks, direction)
+            except PictureError as error:
+                added = scan.explain(error)
+            yield added
+
+    def add_crops(self, pictures: Sequence[Picture]) -> Iterator[StoredPage | str]:
+        pixels, marks, errors = sheet_of_crops(pictures)
+        yield from errors
+        if marks:
+            scan = Scan(f"{len(marks)} single symbols", 1, pixels)
+            yield self._add(scan, Sheet(scan, self._gallery.model, "ltr"), marks, "ltr")
+
+    def pixels(self, page: int) -> Pixels:
+        return decode(self.store.picture(page))
+
+    def read(self, page: int) -> ReviewedPage:
+        """With the gallery as it is now. What the user confirmed stays as it is."""
+        with self._lock:
+            opened = self._opened(page)
+            marks = [each for each in self.store.marks(page) if not each.is_deleted]
+            boxes = _boxes(marks)
+            read = opened.sheet.read(
+                self._key.refreshed(), Groups(self._gallery.model), boxes=boxes, top=4
+            )
+            symbols = []
+            for symbol, mark in zip(read.symbols, marks, strict=True):
+                if mark.label is not None:
+                    symbol = replace(
+                        symbol, label=mark.label, probability=1.0, reason=None, group=None
+                    )
+                symbols.append(replace(symbol, path=mark.name or opened.stored.name))
+            is_short = all(len(each.label or "") < 2 for each in marks)
+            read = replace(
+                read,
+                path=opened.stored.name,
+                symbols=tuple(symbols),
+                separator=read.separator if is_short else " ",
+            )
+            return ReviewedPage(opened.stored, read, marks, bool(opened.history))
+
+    def edit(self, page: int, edit: Edit) -> None:
+        if edit.label is not None:
+            edit = replace(edit, label=checked_label(edit.label))
+        with self._lock:
+            opened, marks = self._opened(page), self.store.marks(page)
+            opened.sheet.check_inside(edit.draw)
+            self._change(opened, marks, edited(marks, edit, opened.stored.direction))
+            opened.history.append(marks)
+
+    def find_again(self, page: int) -> None:
+        """Search for the symbols with the gallery as it is now, around those that are settled."""
+        with self._lock:
+            opened, marks = self._opened(page), self.store.marks(page)
+            self.store.save(
+                page, found_again(marks, self._find(opened.sheet), opened.stored.direction)
+            )
+            opened.history.append(marks)
+
+    def undo(self, page: int) -> None:
+        with self._lock:
+            opened = self._opened(page)
+            if not opened.history:
+                raise StaleError("there is nothing to undo")
+            self._change(opened, self.store.marks(page), opened.history[-1])
+            opened.history.pop()
+
+    def relabel(
+        self, old: str, new: str, only: set[tuple[int, int]] | None = None
+    ) -> set[tuple[int, int]]:
+        """Follow a label's renaming. Returns the pages and marks, which `only` takes to undo it."""
+        changed = set()
+        with self._lock:
+            for page in self.store.pages():
+                marks = self.store.marks(page.id)
+                own = {(page.id, each.id) for each in marks if each.label == old}
+                own = own if only is None else own & only
+                if own:
+                    self.store.save(
+                        page.id,
+                        [
+                            replace(each, label=new) if (page.id, each.id) in own else each
+                            for each in marks
+                        ],
+                    )
+                changed |= own
+            if self._open:  # Its steps would bring the old label back.
+                self._open.history.clear()
+        return changed
+
+    def _find(self, sheet: Sheet) -> list[GivenBox]:
+        return sheet.find_boxes(self._key.refreshed())
+
+    def _add(self, scan: Scan, sheet: Sheet, marks: list[Mark], direction: Direction) -> StoredPage:
+        assert not isinstance(scan.outcome, PictureError)
+        page = StoredPage(0, scan.path or "page", scan.number, direction)
+        with self._lock:
+            self._open = _OpenPage(self.store.add(page, as_file(scan.outcome), marks), sheet)
+            return self._open.stored
+
+    def _opened(self, page: int) -> _OpenPage:
+        stored = self.store.page(page)
+        if self._open is None or self._open.stored != stored:
+            scan = Scan(stored.name, stored.number, self.pixels(page))
+            self._open = _OpenPage(stored, Sheet(scan, self._gallery.model, stored.direction))
+        return self._open
+
+    def _change(self, opened: _OpenPage, before: list[Mark], after: list[Mark]) -> None:
+        """Save the marks, and keep the gallery's examples in step with what is confirmed."""
+        old, new = ({each.id: each for each in marks} for marks in (before, after))
+        changed = [n for n in new if n not in old or old[n].label != new[n].label]
+        for mark in (each for n, each in old.items() if n not in new or n in changed):
+            if mark.label is not None and mark.example is not None:
+                with contextlib.suppress(GalleryError):  # The user may have removed it already.
+                    self._gallery.remove(mark.label, example=mark.example)
+        for number in new.keys() & old.keys():
+            new[number] = replace(
+                new[number], example=None if number in changed else old[number].example
+            )
+
+        confirmed = [n for n in changed if new[n].label is not None]
+        chosen = confirmed[:: 1 + (len(confirmed) - 1) // _EXAMPLES_PER_EDIT or 1]
+        shown = [each for each in after if not each.is_deleted]
+        places = {each.id: place for place, each in enumerate(shown)}
+        pictures = opened.sheet.pictures(_boxes(shown), [places[n] for n in chosen])
+        for number, picture in zip(chosen, pictures, strict=True):
+            if picture is not None and (label := new[number].label):
+                named = NamedBytes(
+                    as_file(picture), f"{Path(opened.stored.name).stem}-{number}.png"
+                )
+                new[number] = replace(
+                    new[number], example=self._gallery.add_many([(label, named)])[0].id
+                )
+        self.store.save(opened.stored.id, list(new.values()))
+
+
+def _boxes(marks: Sequence[Mark]) -> list[GivenBox]:
+    """With the lines numbered without gaps."""
+    numbers = {line: n for n, line in enumerate(dict.fromkeys(each.line for each in marks), 1)}
+    return [GivenBox(each.box, numbers[each.line]) for each in marks]

@@ -1,0 +1,63 @@
+// The Review view: its pages, and adding, exporting and removing them. desk.js edits the open one.
+
+import { call, formOf, stream, url } from "./api.js";
+import { openPage } from "./desk.js";
+import { batches, choose, example } from "./files.js";
+import { addRunes } from "./gallery.js";
+import { $, ask, element, guarded, tellErrors, working } from "./ui.js";
+
+const list = $("#page-list");
+
+export async function show(wanted = list.value) {
+  const pages = await call("GET", "pages");
+  const title = ({ name, number }) => (number > 1 ? `${name}, page ${number}` : name);
+  list.replaceChildren(...pages.map((page) => element("option", { value: page.id }, title(page))));
+  $("#no-page").hidden = pages.length > 0;
+  for (const part of [list, $("#page-tools"), $("#desk")]) part.hidden = !pages.length;
+  if (!pages.length) return;
+  list.value = pages.some(({ id }) => `${id}` === `${wanted}`) ? wanted : pages.at(-1).id;
+  history.replaceState(null, "", `#review/${list.value}`);
+  await working("Reading the page", () => openPage(list.value));
+}
+
+export async function receive(files, { kind = $("#page-kind").value } = {}) {
+  const query = kind === "crops" ? { crops: true } : { direction: kind };
+  const added = [], errors = [];
+  await working("Reading", async (report) => {
+    const parts = [...batches(files, kind === "crops" ? 1000 : 1)];
+    for (const [place, part] of parts.entries()) {
+      const progress = (text) => report(`Reading ${part[0].path}${text}`, parts.length > 1 ? place / parts.length : undefined);
+      progress("");
+      try {
+        for await (const row of stream("POST", "pages", { query, form: formOf({ files: part }) })) {
+          if (row.error) errors.push(row.error);
+          else added.push(row.id) && progress(`: page ${row.number} is done`);
+        }
+      } catch (error) {
+        errors.push(error.message);
+      }
+    }
+  });
+  tellErrors(errors);
+  if (!$("#review-view").hidden) await show(added[0]);
+}
+
+list.onchange = guarded(() => show());
+$("#choose-pages").onclick = guarded(async () => {
+  const files = await choose();
+  if (files) await receive(files);
+});
+$("#use-example-page").onclick = guarded(async () => {
+  // Runes are only added to a gallery that has nothing of the user's own.
+  if (!(await call("GET", "gallery")).length) await addRunes();
+  await receive([await example("example-page.jpg")], { kind: "ltr" });
+});
+$("#export").onclick = () => {
+  element("a", { href: url(`pages/${list.value}/export`, { format: $("#export-format").value }), download: "" }).click();
+};
+$("#remove-page").onclick = guarded(async () => {
+  const question = "Remove this page with its corrections? That cannot be undone. Its examples stay in the gallery.";
+  if ((await ask(question, "Remove")) === null) return;
+  await call("DELETE", `pages/${list.value}`);
+  await show();
+});

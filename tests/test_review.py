@@ -1,0 +1,82 @@
+import pytest
+from symbols import draw, page_of
+from variations import saved
+
+from oneglyph import Gallery
+from oneglyph.pictures.decoding import NamedBytes
+from oneglyph.results import Box
+from oneglyph.review.marks import Edit
+from oneglyph.review.review import Review
+
+STRANGER = 20
+ROWS = [[0, 1, 2, STRANGER, 3], [STRANGER, 4, 5, STRANGER, 6]]
+
+
+@pytest.fixture
+def review(gallery):
+    review = Review(gallery, None)
+    list(review.add_pages(page_of(ROWS), "ltr"))
+    return review
+
+
+def labels(review):
+    return [each.label for each in review.read(1).page.symbols]
+
+
+def edit(review, *, confirm=(), delete=(), **others):
+    """With places on the page instead of ids."""
+    marks = review.read(1).marks
+    confirm, delete = (tuple(marks[place].id for place in each) for each in (confirm, delete))
+    review.edit(1, Edit(confirm=confirm, delete=delete, **others))
+
+
+def test_a_correction_teaches_the_rest_and_can_be_taken_back(review, gallery):
+    before = labels(review)
+    edit(review, confirm=[3], label="typo")
+    edit(review, confirm=[3], label="new")
+    assert [place for place, label in enumerate(labels(review)) if label == "new"] == [3, 5, 8]
+    assert "typo" not in gallery.labels
+    review.undo(1)
+    assert (labels(review).count("typo"), "new" in gallery.labels) == (3, False)
+    review.undo(1)
+    assert (labels(review), len(gallery)) == (before, 8)
+
+
+def test_what_is_confirmed_outlasts_any_reading(review, gallery):
+    edit(review, confirm=[0], label="s7")
+    edit(review, delete=[1])
+    gallery.remove("s7")
+    review.find_again(1)
+    assert labels(review)[:2] == ["s7", "s2"]
+    assert len(labels(review)) == 9
+
+
+def test_drawn_boxes_take_their_place_in_reading_order(review):
+    before, boxes = labels(review), [each.box for each in review.read(1).marks]
+    edit(review, delete=[0, 1, 2, 3, 4, 7])
+    edit(review, draw=tuple(boxes[place] for place in (7, 2, 4, 0, 3, 1)))
+    assert labels(review) == before
+    assert [each.line for each in review.read(1).page.symbols] == [1] * 5 + [2] * 5
+    edit(review, draw=(Box(0, 0, 9, 9),))
+    assert review.read(1).page.symbols[0].reason == "blank"
+
+
+def test_the_work_survives_a_restart(gallery_file, tmp_path):
+    def started():
+        return Review(Gallery.open(gallery_file), tmp_path / "review")
+
+    first = started()
+    list(first.add_pages(page_of(ROWS), "rtl"))
+    edit(first, confirm=[1], label="new")
+    assert started().read(1).page == first.read(1).page
+    edit(started(), confirm=[1], label=None)
+    assert "new" not in Gallery.open(gallery_file).labels
+
+
+def test_crops_are_reviewed_on_one_sheet_under_their_own_names(gallery):
+    review = Review(gallery, None)
+    crops = [NamedBytes(saved(draw(n, 1, side=60 + 40 * n)), f"{n}.png") for n in range(8)]
+    error, page = review.add_crops([NamedBytes(b"", "empty.png"), *crops])
+    assert error == "empty.png: the file is empty"
+    read = review.read(page.id).page.symbols
+    assert [(each.path, each.label) for each in read] == [(f"{n}.png", f"s{n}") for n in range(8)]
