@@ -1,115 +1,144 @@
-"""Time and peak memory of recognition and of the gallery. Run it on an idle machine.
+"""Time and peak memory of each feature through each interface. Run it on an idle machine.
 
-Usage: python benchmarks/speed.py OMNIGLOT SCRATCH_FOLDER
+Usage: python benchmarks/speed.py DATA FOLDER [PART_OF_A_ROW_NAME]
+
+FOLDER gets the inputs. The command line is timed from start to exit; Python and HTTP are timed in
+a process that has already loaded the key and answered once.
 """
 
 import itertools
-import os
+import shutil
 import statistics
-import subprocess
 import sys
 import time
-import zipfile
 from pathlib import Path
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
-COMMAND = [Path(sys.executable).with_name("oneglyph")]
+import httpx
+from processes import ONEGLYPH, run, serving
 
 DECODE = """
 import sys; from pathlib import Path; from PIL import Image
 for path in Path(sys.argv[1]).rglob("*.*"): Image.open(path).load()
 """
-PHOTOS = """
-import sys, cv2, numpy as np; from pathlib import Path
-for number, path in enumerate(sorted(Path(sys.argv[1]).iterdir()) * 3):
-    large = cv2.resize(cv2.imread(str(path)), (4000, 3000), interpolation=cv2.INTER_CUBIC)
-    grain = np.random.default_rng(number).integers(0, 8, large.shape, np.uint8)
-    cv2.imwrite(f"{sys.argv[2]}/{number}.jpg", cv2.add(large, grain))
-"""
-LARGE_GALLERY = """
-import sys, numpy as np; from pathlib import Path; from PIL import Image
-from oneglyph import Gallery
-files = sorted(Path(sys.argv[2]).rglob("*.png"))
-def examples():
-    for number in range(100_000):
-        turn, place = divmod(number, len(files))
-        picture = np.rot90(Image.open(files[place]), turn)[:: 1 if turn < 4 else -1]
-        yield f"{turn}-{place // 2}", picture
-gallery = Gallery.open(sys.argv[1])
-assert sum(each.added for each in gallery.add_each(examples())) == 100_000
-"""
 WARM = """
-import sys, time, statistics; from pathlib import Path; from oneglyph import Gallery
-gallery = (Gallery.from_folder if Path(sys.argv[1]).is_dir() else Gallery.open)(sys.argv[1])
-times = []
-for path in sorted(Path(sys.argv[2]).rglob("*.png"))[:300]:
-    started = time.perf_counter(); gallery.classify(path)
-    times.append(time.perf_counter() - started)
-print(f"{1000 * statistics.median(times):.1f} ms")
+import statistics, sys, time; from oneglyph import *; from oneglyph.pictures.folders import *
+key, inputs, repeats = sys.argv[1], sys.argv[2], int(sys.argv[3])
+gallery, files, times = Gallery.open(key), list(find_pictures([inputs])), []
+gallery.model.embed(files[:1]), len(gallery) and gallery.classify(files[0])
+for _ in range(repeats):
+    started = time.perf_counter(); {}; times.append(time.perf_counter() - started)
+print(statistics.median(times))
 """
+# The call in Python, and the arguments and the route that do the same.
+FEATURES = {
+    "classify": (
+        "sum(1 for _ in gallery.classify_each(files))",
+        "classify {key} {inputs} --format jsonl",
+        "classify",
+    ),
+    "verify": ("gallery.model.verify(inputs, inputs)", "verify {inputs} {inputs}", "verify"),
+    "gallery add": (
+        "gallery.add_many((each.split('/')[-1][:4], each) for each in files)",
+        "gallery add {key} {inputs} --format jsonl",
+        "gallery/examples",
+    ),
+    "transcribe": (
+        "transcribe(inputs, gallery)",
+        "transcribe {key} {inputs} --format jsonl",
+        "transcribe",
+    ),
+    "evaluate": ("evaluate(inputs)", "evaluate {inputs}", None),
+}
 
 
-def python(program, *arguments):
-    return [sys.executable, "-c", program, *arguments]
+def cell(seconds, megabytes):
+    duration = f"{seconds:.2f} s" if seconds >= 0.1 else f"{1000 * seconds:.1f} ms"
+    return f"{duration}, {megabytes:.0f} MB"
 
 
-def report(name, command, *, count=1, repeats=3):
-    """The median of whole-process runs. This process stays small: children inherit its peak."""
-    times, peaks = [], []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, name
-        times.append(time.perf_counter() - started)
-        peaks.append(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-    seconds = statistics.median(times)
-    rate = f"{count / seconds:,.0f}" if count > 1 else ""
-    print(f"| {name} | {seconds:.2f} s | {rate} | {max(peaks):.0f} MB |", flush=True)
+def command_line(command, repeats):
+    times, peaks, _ = zip(*(run(*command) for _ in range(repeats)), strict=True)
+    return cell(statistics.median(times), max(peaks))
 
 
-def report_warm(name, key, queries):
-    median = subprocess.check_output(python(WARM, key, queries), text=True).strip()
-    print(f"| {name} | {median} | | |", flush=True)
+def http(route, key, inputs, repeats):
+    paths = [inputs] if inputs.is_file() else sorted(inputs.rglob("*.*"))
+    fields = ["a", "b"] if route == "verify" else ["files"]
+
+    def requests():
+        remaining = iter(paths)
+        while batch := list(itertools.islice(remaining, 200)):
+            yield [
+                (field, (f"{path.name[:4]}/{path.name}", path.read_bytes()))
+                for path in batch
+                for field in fields
+            ]
+
+    with (
+        serving(key) as server,
+        httpx.Client(base_url=server.address, timeout=None, trust_env=False) as client,
+    ):
+        client.post("api/classify", files={"files": paths[0].read_bytes()})
+        times = []
+        for _ in range(repeats):
+            started = time.perf_counter()
+            for files in requests():
+                client.post(f"api/{route}", files=files).raise_for_status()
+            times.append(time.perf_counter() - started)
+    return cell(statistics.median(times), server.megabytes)
 
 
-def linked(folder, files, count):
-    """A folder of `count` pictures, in subfolders of a thousand."""
-    if not folder.exists():
-        for number, file in zip(range(count), itertools.cycle(files)):
-            (folder / str(number // 1000)).mkdir(parents=True, exist_ok=True)
-            os.link(file, folder / str(number // 1000) / f"{number}.png")
-    return folder
+def main(data, folder, only=""):
+    run(sys.executable, Path(__file__).with_name("inputs.py"), data, folder)
+    drawings, photos = folder / "drawings/images_evaluation", folder / "photos"
+    one, new = min(drawings.rglob("*.png")), folder / "new"
+    small, large, page_key = (folder / f"{name}.gallery" for name in ("small", "large", "page"))
 
+    def fresh(key):
+        if key is not None:
+            return key
+        shutil.rmtree(new, ignore_errors=True)
+        new.mkdir()
+        return new / "new.gallery"
 
-def main(omniglot, scratch):
-    drawings, photos, large = (scratch / each for each in ("drawings", "photos", "large.gallery"))
-    if not drawings.exists():
-        zipfile.ZipFile(omniglot / "images_evaluation.zip").extractall(drawings)
-        photos.mkdir()
-        subprocess.run(python(PHOTOS, EXAMPLES / "scans", photos), check=True)
-    files, key = sorted(drawings.rglob("*.png")), EXAMPLES / "key"
+    def row(feature, name, key, inputs, repeats=1, *, only_cli=False):
+        if only not in f"{feature}, {name}":
+            return
+        call, arguments, route = FEATURES[feature]
+        words = [word.format(key=fresh(key), inputs=inputs) for word in arguments.split()]
+        cells = ["", command_line([ONEGLYPH, *words], min(repeats, 9)), ""]
+        if not only_cli:
+            _, megabytes, seconds = run(
+                sys.executable, "-c", WARM.format(call), fresh(key), inputs, repeats
+            )
+            cells[0] = cell(float(seconds), megabytes)
+            cells[2] = http(route, fresh(key), inputs, repeats) if route else ""
+        print(f"| `{feature}`, {name} | {' | '.join(cells)} |", flush=True)
 
-    def classify(key, pictures):
-        return [*COMMAND, "classify", key, pictures, "--format", "jsonl"]
+    def floor(inputs):
+        if only in "classify, Pillow":
+            decoding = command_line([sys.executable, "-c", DECODE, inputs], 3)
+            print(f"| Pillow only decoding those, one core | | {decoding} | |", flush=True)
 
-    print("| Job | Time | Files a second | Peak memory |\n|---|---|---|---|")
-    report("`classify`, one picture", classify(key, files[0]), repeats=9)
-    report("`verify`", [*COMMAND, "verify", *files[:2]], repeats=9)
-    report_warm("`Gallery.classify` in a warm process", key, drawings)
-    for name, folder in [("Omniglot files", drawings), ("12-megapixel JPEGs", photos)]:
-        count = len(list(folder.rglob("*.*")))
-        report(f"`classify`, {count:,} {name}", classify(key, folder), count=count)
-        report("Pillow only decoding those, one core", python(DECODE, folder), count=count)
-    for count in (10_000, 100_000):
-        folder = linked(scratch / str(count), files, count)
-        report(f"`classify`, {count:,} queries", classify(key, folder), count=count, repeats=1)
-    if not large.exists():
-        build = python(LARGE_GALLERY, large, drawings)
-        report("`Gallery.add_each`, 100,000 examples", build, count=100_000, repeats=1)
-    report("`classify`, one picture, 100,000 examples", classify(large, files[0]))
-    report_warm("Later queries against those", large, drawings)
+    print("| Job | Python | Command line | HTTP |\n|---|---|---|---|")
+    row("classify", "one small PNG", small, one, 300)
+    row("classify", "the same against 100,000 examples", large, one, 100)
+    row("classify", "13,180 small PNGs", small, drawings, 3)
+    floor(drawings)
+    row("classify", "131,800 small PNGs", small, folder / "many", only_cli=True)
+    row("classify", "21 JPEGs of 12 megapixels", small, photos, 3)
+    floor(photos)
+    row("verify", "small PNGs", small, one, 300)
+    row("verify", "JPEGs of 12 megapixels", small, photos / "0.jpg", 5)
+    row("gallery add", "900 small PNGs", None, drawings / "Glagolitic")
+    row("gallery add", "13,180 small PNGs", None, drawings)
+    row("transcribe", "A4 at 300 dpi, 1,000 symbols", page_key, folder / "page.jpg", 3)
+    row("transcribe", "10 such pages", page_key, folder / "10-pages", only_cli=True)
+    row("transcribe", "100 such pages", page_key, folder / "100-pages", only_cli=True)
+    row("transcribe", "5,000 digits on one sheet", folder / "digits.gallery", folder / "digits.png")
+    row("evaluate", "900 pictures", small, drawings / "Glagolitic")
+    row("evaluate", "13,180 pictures", small, drawings)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), *sys.argv[3:])

@@ -117,6 +117,21 @@ def test_drop_a_page_correct_reload_and_export(tab, serve, gallery_file):
     assert [row["label"] for row in rows] == corrected
 
 
+def test_a_slow_answer_never_moves_a_label_to_another_symbol(tab, serve, gallery_file):
+    tab.goto(f"{serve(gallery_file)}#review")
+    expect(tab.locator("#no-page")).to_be_visible()
+    drop(tab, "letter.png", page_of(ROWS))
+    symbols, held = tab.locator("#transcript span"), []
+    tab.route("**/edits*", lambda route: held.append(route), times=1)
+    symbols.nth(0).click()
+    tab.keyboard.type("a\n\n")  # The second Enter comes before its symbol is shown.
+    symbols.nth(2).click()
+    tab.keyboard.type("b\n")
+    held[0].continue_()
+    expect(tab.locator("#transcript .confirmed")).to_have_text(["a", "b"])
+    expect(symbols.nth(2)).to_have_class("confirmed")
+
+
 def test_the_examples_are_offered_and_a_group_is_named_in_one_step(tab, serve, tmp_path):
     tab.goto(f"{serve(tmp_path / 'new.gallery')}#review")
     tab.locator("#use-example-page").click()

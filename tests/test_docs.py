@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -22,6 +23,24 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for block in blocks(page, "python"):
         exec(block, {})
+
+
+def test_the_commands_for_transcribing_run(cli, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for block in blocks("docs/transcribing.md", "sh"):
+        for command in block.replace("\\\n", "").splitlines():
+            assert cli(*shlex.split(command)[1:], cwd=tmp_path).stdout
+
+
+def test_links_between_the_pages_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                slugs = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+                assert anchor in slugs, (page.name, path, anchor)
 
 
 def test_the_readme_shows_the_labels_that_the_demo_gives(cli):

@@ -6,7 +6,7 @@ import pytest
 from composed import compose, photographed, turned
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageFilter
 from symbols import draw, page_of, write
 
 from oneglyph import Gallery, OneglyphError, cut_key, symbol_errors, transcribe
@@ -28,6 +28,13 @@ def ruled(page):
     return page
 
 
+def on_a_table(page):
+    streaks = np.random.default_rng(0).normal(100, 14, (len(page) + 300, 12)).astype(np.uint8)
+    table = cv2.resize(streaks, (page.shape[1] + 300, len(streaks)))
+    table[150:-150, 150:-150] = page
+    return table
+
+
 LOOKS = {
     "clean": lambda page: page,
     "light on dark": lambda page: 255 - page,
@@ -35,6 +42,13 @@ LOOKS = {
     "skewed": lambda page: turned(page, 7),
     "photographed": lambda page: photographed(turned(page, -3), np.random.default_rng(0)),
     "ruled": ruled,
+    "pale ruling, turned": lambda page: turned(
+        np.minimum(page, np.maximum(ruled(page * 0 + 255), 180)), 1
+    ),
+    "sharpened": lambda page: np.asarray(
+        Image.fromarray(40 + page // 3 * 2).filter(ImageFilter.SHARPEN)
+    ),
+    "on a grainy table": on_a_table,
     "a scanner's edge": lambda page: np.pad(page, ((9, 0), (14, 3))),
     "on a dark desk": lambda page: np.pad(page, 150, constant_values=40),
     "small": lambda page: cv2.resize(page, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
@@ -196,6 +210,9 @@ def test_given_boxes_replace_the_search(gallery, tmp_path, delimiter):
     [
         ("x,y,w,h\n1,2,3,4", "column 'left'"),
         ("left,top,right,bottom\n1,2,three,4", "row 2: right must be a number"),
+        ("left,top,right,bottom", "holds no boxes"),
+        ("line,left,top,right,bottom\n1,1,2,3,4\n,1,2,3,4", "row 3: line must be a number"),
+        ("path,left,top,right,bottom\np.png,1,2,3,4\n,1,2,3,4", "in all rows or in none"),
         ("left,top,right,bottom\n9,2,3,4", "right must be more than left"),
         ("left,top,right,bottom\n5000,2,5010,40", "does not lie on the page"),
         ("path,left,top,right,bottom\nother.png,1,2,30,40", "no boxes that are clearly"),
@@ -205,6 +222,14 @@ def test_bad_boxes_name_the_cause(gallery, tmp_path, text, message):
     (tmp_path / "b.csv").write_text(text)
     with pytest.raises(OneglyphError, match=message):
         transcribe(write(tmp_path / "p.png", page_of(ROWS)), gallery, boxes=tmp_path / "b.csv")
+
+
+def test_a_box_finds_ink_that_is_too_pale_for_the_search(gallery, tmp_path):
+    page = page_of(ROWS)
+    page[:130] = 204 + page[:130] // 5
+    (tmp_path / "b.csv").write_text("left,top,right,bottom\n140,40,220,120")
+    assert labels_of(transcribe(page, gallery)) == LABELS[8:]
+    assert labels_of(transcribe(page, gallery, boxes=tmp_path / "b.csv")) == ["s1"]
 
 
 def test_a_key_is_cut_from_a_sheet_by_symbol_or_by_line(model):

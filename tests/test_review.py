@@ -51,6 +51,24 @@ def test_what_is_confirmed_outlasts_any_reading(review, gallery):
     assert len(labels(review)) == 9
 
 
+def test_a_box_drawn_by_mistake_hides_nothing_from_the_search(review):
+    before = labels(review)
+    edit(review, draw=(Box(0, 0, 500, 250),))
+    edit(review, delete=[[each.is_drawn for each in review.read(1).marks].index(True)])
+    review.find_again(1)
+    assert labels(review) == before
+
+
+def test_a_moved_box_keeps_its_label_and_undo_outlasts_another_page(review, gallery):
+    edit(review, confirm=[3], label="new")
+    edit(review, delete=[3], draw=(Box(318, 38, 402, 122),), label="new")
+    assert (review.read(1).marks[3].label, gallery.labels["new"]) == ("new", 1)
+    list(review.add_pages(page_of(ROWS), "ltr"))
+    for _ in range(2):
+        review.undo(1)
+    assert "new" not in gallery.labels
+
+
 def test_drawn_boxes_take_their_place_in_reading_order(review):
     before, boxes = labels(review), [each.box for each in review.read(1).marks]
     edit(review, delete=[0, 1, 2, 3, 4, 7])

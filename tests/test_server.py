@@ -1,5 +1,7 @@
+import io
 import json
 import socket
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -72,6 +74,7 @@ def test_bad_requests_name_the_cause(client, key, tmp_path):
         (404, "no example", client.get("api/gallery/examples/99/picture")),
         (404, "no longer", client.post(f"{page}/edits", json={"delete": [999]})),
         (422, "on the page", client.post(f"{page}/edits", json={"draw": [[5, 5, 10**30, 9]]})),
+        (422, "lable", client.post(f"{page}/edits", json={"confirm": [1], "lable": "x"})),
         (404, "nothing to undo", client.post(f"{page}/undo")),
     ]:
         assert (response.status_code, cause in response.json()["detail"]) == (status, True), (
@@ -158,3 +161,14 @@ def test_names_stay_text_in_an_export(client):
         response = client.get(f"{page}/export", params={"format": kind})
         assert "''%3D%E1%9A%A0%3Ba%3Db." in response.headers["content-disposition"]
     assert response.text.splitlines()[1].startswith("'=ᚠ")
+
+
+def test_all_pages_are_exported_at_once(client):
+    page = [add_page(client, page_of([row])) for row in ([0, 1], [2, 3])][0]
+    text, archive = (
+        client.get(f"{page}/export", params={"format": kind, "everything": True})
+        for kind in ("txt", "xml")
+    )
+    assert text.text == "s0 s1\n\ns2 s3\n"
+    names = zipfile.ZipFile(io.BytesIO(archive.content)).namelist()
+    assert names == ["001-p.xml", "001-p.png", "002-p.xml", "002-p.png"]

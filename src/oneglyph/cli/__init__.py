@@ -1,5 +1,7 @@
 """The command line: parse, call, show. Each command imports what it needs, to start quickly."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -36,6 +38,9 @@ class _Messages(logging.Handler):
 def main() -> None:
     # NumPy's own threads would only compete with ours: its matrices here are small.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing makes many objects that never go, and looking them over takes a tenth of a start.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     log = logging.getLogger("oneglyph")

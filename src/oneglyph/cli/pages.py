@@ -18,7 +18,7 @@ from oneglyph.cli.options import (
     open_key,
 )
 from oneglyph.cli.output import Format, printable, show, summary, tell, tracked
-from oneglyph.errors import OneglyphError
+from oneglyph.errors import OneglyphError, PictureError
 from oneglyph.files import check_writable, replacing
 from oneglyph.pictures.folders import find_pictures
 from oneglyph.results import Page
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from oneglyph.gallery.gallery import Gallery
 
 _OWN_PICTURES = ".oneglyph.png"
+_ORIENTATION = 274  # The EXIF tag.
 
 
 class PageFormat(StrEnum):
@@ -117,6 +118,18 @@ def _unused_name(page: Page, taken: set[str]) -> str:
     return name
 
 
+def _shows_page_as_stored(page: Page) -> bool:
+    """Whether another program would find the page's pixels where our boxes say, in its file."""
+    from oneglyph.pictures.decoding import as_file, open_image
+
+    if page.number > 1:
+        return False
+    try:
+        return bool(open_image(as_file(page.path or "")).getexif().get(_ORIENTATION, 1) == 1)
+    except PictureError:  # A PDF.
+        return False
+
+
 def _write_files(
     page: Page,
     pixels: "Pixels",
@@ -136,7 +149,7 @@ def _write_files(
 
     if xml_folder:
         picture = Path(page.path or "").name
-        if page.number > 1 or picture.lower().endswith(".pdf"):  # PAGE needs a picture of its own.
+        if not _shows_page_as_stored(page):
             picture = f"{name}{_OWN_PICTURES}"
             write(xml_folder / picture, as_file(pixels), "a picture", "PNG")
         write(xml_folder / f"{name}.xml", page_xml(page, picture), "oneglyph's own", PAGE_XML_MARK)

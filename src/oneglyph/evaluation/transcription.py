@@ -27,17 +27,22 @@ def symbol_errors(
 ) -> SymbolErrors:
     """Transcribe the pages that a truth file (or a folder's truth.tsv) names, and count errors."""
     path = Path(truth, TRUTH_FILE) if Path(truth).is_dir() else Path(truth)
-    by_file = {}
-    for name, labels in _read_truth(path).items():
-        read = []
-        for page, _ in transcribe_each(
-            path.parent / name, gallery, closed=closed, direction=direction, boxes=boxes
-        ):
-            if page.error:  # A figure that left it out would not be comparable.
-                raise PictureError(page.error)
-            read += [each.label or _NOT_IN_KEY for each in page.symbols]
-        by_file[name] = edit_distance(labels, read), len(labels)
-    return SymbolErrors(by_file)
+    expected = {
+        str(path.parent / name): (name, labels) for name, labels in _read_truth(path).items()
+    }
+    read: dict[str | None, list[str]] = {file: [] for file in expected}
+    for page, _ in transcribe_each(
+        list(expected), gallery, closed=closed, direction=direction, boxes=boxes
+    ):
+        if page.error:  # A figure that left it out would not be comparable.
+            raise PictureError(page.error)
+        read[page.path] += [each.label or _NOT_IN_KEY for each in page.symbols]
+    return SymbolErrors(
+        {
+            name: (edit_distance(labels, read[file]), len(labels))
+            for file, (name, labels) in expected.items()
+        }
+    )
 
 
 def edit_distance(truth: Sequence[str], read: Sequence[str]) -> int:
@@ -57,6 +62,8 @@ def _read_truth(path: Path) -> dict[str, list[str]]:
         name, tab, labels = row.partition("\t")
         if row.strip() and not (tab and name.strip()):
             raise DataError(f"{path}, row {number}: expected a file's name, a tab, and its labels")
+        if row.strip() and not (path.parent / name.strip()).is_file():
+            raise DataError(f"{path}, row {number}: there is no file {name.strip()!r} beside it")
         if row.strip():
             truth.setdefault(name.strip(), []).extend(normalise(labels).split())
     if not any(truth.values()):

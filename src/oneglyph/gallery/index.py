@@ -101,18 +101,21 @@ class Index:
         return self.answers(self.shortlist(queries, at_least=top), top=top, closed=closed)
 
     def twins_of_newest(self, count: int) -> list[str | None]:
-        """For each of the last examples, another label with an example that looks just like it."""
-        owners = self._owners[: self._size]
-        newest = np.arange(self._size - count, self._size)
-        twins = []
-        for part in self._parts(count):
-            scores = self._scores(self._vectors[newest[part]])
-            for row, owner in zip(scores, owners[newest[part]], strict=True):
-                alike = np.flatnonzero(row > self._spec.calibration.twin_score)
-                others = alike[owners[alike] != owner]
-                twin = owners[others[row[others].argmax()]] if len(others) else None
-                twins.append(None if twin is None else self.labels[twin])
-        return twins
+        """For each of the last examples, another label with an example that looks just like it.
+
+        Many at once are compared with the latest few thousand only, so that time stays linear.
+        """
+        first = max(0, self._size - max(count, _SCORES_AT_ONCE // max(1, count)))
+        owners, vectors = self._owners[first : self._size], self._vectors[first : self._size]
+        newest = slice(len(owners) - count, None)
+        scores = self._spec.head.scores(vectors[newest], vectors)
+        scores[owners[newest, None] == owners] = -np.inf
+        return [
+            self.labels[owners[row.argmax()]]
+            if row.max() > self._spec.calibration.twin_score
+            else None
+            for row in scores
+        ]
 
     def holds_one_symbol(self) -> bool:
         """Whether the first examples are, on the whole, more alike than different symbols are."""

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from oneglyph.arrays import Indices
-from oneglyph.pages.ink import PageInk
+from oneglyph.pages.ink import PageInk, faint_ink
 from oneglyph.pages.lines import line_axes
 from oneglyph.pages.pieces import Piece
 from oneglyph.results import Box, Direction
@@ -25,7 +25,7 @@ class GivenBox(NamedTuple):
 class BoxedInk:
     def __init__(self, page: PageInk, direction: Direction) -> None:
         self._page, self._direction = page, direction
-        self._pieces: dict[tuple[Box, int, bytes], Piece] = {}
+        self._shapes: dict[tuple[GivenBox, bytes], tuple[Piece, ...]] = {}
         self._size = 0.0
 
     @cached_property
@@ -62,12 +62,20 @@ class BoxedInk:
             is_shared = (owners[blobs] < 0) & (counts > _WORTH_SHARING * counts.sum())
             is_kept = ((owners[blobs] == place) | is_shared) & (counts > 0.3 * self._page.pen**2)
             kept = blobs[is_kept] if is_kept.any() else blobs
-            name = (boxes[place].box, boxes[place].line, kept.tobytes())
-            if len(kept) and name not in self._pieces:
-                y, x = np.nonzero(np.isin(windows[place], kept))
-                x, y = x + edges[place, 0], y + edges[place, 1]
-                along, across = line_axes(x, y, self._page.skew, self._direction)
-                across = (across - middles[boxes[place].line]) / self._size
-                self._pieces[name] = Piece(x, y, self._page.ink[y, x], along / self._size, across)
-            shapes.append((self._pieces[name],) if len(kept) else ())
+            name = (boxes[place], kept.tobytes())
+            if name not in self._shapes:
+                self._shapes[name] = self._shape(edges[place], kept, middles[boxes[place].line])
+            shapes.append(self._shapes[name])
         return shapes
+
+    def _shape(self, edges: Indices, blobs: Indices, middle: float) -> tuple[Piece, ...]:
+        left, top, right, bottom = edges.tolist()
+        window = np.s_[top:bottom, left:right]
+        ink = self._page.ink[window] * np.isin(self._blobs[0][window], blobs)
+        if not ink.any():  # It may have been taken for show-through.
+            ink = faint_ink(self._page.dark[window])
+        rows, columns = np.nonzero(ink)
+        x, y = columns + left, rows + top
+        along, across = line_axes(x, y, self._page.skew, self._direction)
+        piece = Piece(x, y, ink[rows, columns], along / self._size, (across - middle) / self._size)
+        return (piece,) if len(piece) else ()

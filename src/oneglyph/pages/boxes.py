@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import logging
 import operator
 import os
 from collections import defaultdict
@@ -16,15 +17,21 @@ from oneglyph.pictures.folders import normalise
 from oneglyph.results import Box
 
 _LARGEST_NUMBER = 10**6
+_Parts = tuple[str, ...]
+
+_log = logging.getLogger(__name__)
 
 
 class BoxFile:
-    """The rows are in reading order. `path`, `page` and `line` may be left out."""
+    """The rows of each line are in reading order. `path`, `page` and `line` may be left out."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._name = os.fspath(path)
-        self._pages: dict[tuple[str, int], list[GivenBox]] = defaultdict(list)
-        self._first_use: tuple[str | None, int] | None = None
+        self._files: dict[_Parts, dict[int, list[GivenBox]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
+        self._has_pages, self._first_file = False, ""
+        self._used: set[tuple[_Parts, int]] = set()
         lines = io.StringIO(read_text(path).lstrip(), newline="").readlines()
         # Spreadsheets use a semicolon where the comma is the decimal mark.
         delimiter = max(",;\t", key=(lines or [""])[0].count)
@@ -33,41 +40,61 @@ class BoxFile:
             rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
             if missing := [name for name in Box._fields if name not in rows.fieldnames]:
                 raise DataError(f"{self._name}: its first row must name a column '{missing[0]}'")
+            self._has_pages = "page" in rows.fieldnames
             for row in rows:
                 if any(row[name].strip() for name in Box._fields):  # Not blank, nor a page's error.
                     self._add(row)
         except (ValueError, csv.Error) as error:
             raise DataError(f"{self._name}, row {rows.line_num}: {error}") from error
+        if not self._files:
+            raise DataError(f"{self._name} holds no boxes")
+        self._namesakes: dict[_Parts, list[_Parts]] = defaultdict(list)
+        for parts in self._files:
+            self._namesakes[parts[:1]].append(parts)
 
     def of(self, scan: Scan) -> list[GivenBox]:
-        """The boxes of the row's `path` that shares the longest ending with the page's."""
-        own = _parts(str(Path(scan.path).absolute())) if scan.path else ()
+        if scan.number > 1 and not self._has_pages:
+            raise PictureError(f"{self._name} needs a column 'page' to serve several pages")
+        file = self._file_for(scan.path)
+        self._used.add((file, scan.number))
+        return sorted(self._files[file].get(scan.number, []), key=lambda each: each.line)
 
-        def shared(path: str) -> int:
-            alike = map(operator.eq, _parts(path), own)
-            return len(list(itertools.takewhile(bool, alike)))
+    def report_unused(self) -> None:
+        pages = ((file, *page) for file, own in self._files.items() for page in own.items())
+        if count := sum(
+            len(boxes) for file, page, boxes in pages if (file, page) not in self._used
+        ):
+            _log.warning("%s: %d box(es) name a path or page that was not read", self._name, count)
 
-        paths = {path: shared(path) for path, _ in self._pages}
-        best = [path for path, length in paths.items() if length == max(paths.values())]
-        if len(best) > 1 or (best and best[0] and own and not paths[best[0]]):
-            raise PictureError(f"{self._name} has no boxes that are clearly this file's")
-        if best == [""]:
-            self._first_use = self._first_use or (scan.path, scan.number)
-            if self._first_use[0] != scan.path:
+    def _file_for(self, path: str | None) -> _Parts:
+        """The rows' `path` that shares the longest ending with the page's."""
+        if len(self._files) == 1 and (path is None or () in self._files):
+            self._first_file = self._first_file or str(path)
+            if self._first_file != str(path):
                 raise PictureError(f"{self._name} needs a column 'path' to serve several files")
-        return self._pages.get((best[0], scan.number), []) if best else []
+            return next(iter(self._files))
+        own = _parts(str(Path(path or "").absolute()))
+        by_length = defaultdict(list)
+        for parts in self._namesakes[own[:1]]:
+            by_length[len(list(itertools.takewhile(bool, map(operator.eq, parts, own))))].append(
+                parts
+            )
+        if not by_length or len(best := by_length[max(by_length)]) > 1:
+            raise PictureError(f"{self._name} has no boxes that are clearly this file's")
+        return best[0]
 
     def _add(self, row: dict[str, str]) -> None:
         box = Box(*(_number(row, name) for name in Box._fields))
         if box.right <= box.left or box.bottom <= box.top:
             raise ValueError("right must be more than left, and bottom more than top")
-        page, line = (
-            _number(row, name) if row.get(name, "").strip() else 1 for name in ("page", "line")
-        )
-        self._pages[row.get("path", "").strip().removeprefix("'"), page].append(GivenBox(box, line))
+        page, line = (_number(row, name) if name in row else 1 for name in ("page", "line"))
+        file = _parts(row.get("path", "").strip().removeprefix("'"))
+        if self._files and bool(file) != bool(next(iter(self._files))):
+            raise ValueError("path must be given in all rows or in none")
+        self._files[file][page].append(GivenBox(box, line))
 
 
-def _parts(path: str) -> tuple[str, ...]:
+def _parts(path: str) -> _Parts:
     """From the file's name upwards, whichever system wrote the path."""
     return PureWindowsPath(normalise(path)).parts[::-1]
 

@@ -30,7 +30,7 @@ def overlay_png(page: Page, pixels: Pixels, gallery: Gallery) -> bytes:
         pen.rectangle((left, top, right, bottom), outline=_colour(symbol), width=1 + height // 20)
         mask = caption(symbol.text)
         # Long labels go above and below in turn, so that they do not cover each other.
-        is_below = number % 2 and mask.width > right - left
+        is_below = number % 2 and mask.width > 1.5 * size * scale
         y = min(bottom + 1, image.height - mask.height) if is_below else max(0, top - mask.height)
         image.paste(ImageOps.colorize(mask, "white", _colour(symbol)), (left, y))
     return as_file(image)

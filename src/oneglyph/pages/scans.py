@@ -110,12 +110,15 @@ def _rendered(document: Any, place: int) -> Pixels:
     with _pdfium_lock:
         page = document[place]
         try:
-            area, scales = math.prod(page.get_size()), []
-            for image in page.get_objects([FPDF_PAGEOBJ_IMAGE], max_depth=1):
+            area, scale = math.prod(page.get_size()), _PDF_SCALE
+            images = list(page.get_objects([FPDF_PAGEOBJ_IMAGE], max_depth=1))
+            for image in images:
                 left, bottom, right, top = image.get_bounds()
                 if (covered := (right - left) * (top - bottom)) > area / 2:
-                    scales.append(math.sqrt(math.prod(image.get_px_size()) / covered))
-            scale = min(max(scales, default=_PDF_SCALE), math.sqrt(_MOST_PDF_PIXELS / area))
+                    own = math.sqrt(math.prod(image.get_px_size()) / covered)
+                    # Of several layers, the one that fills the page is often the coarsest.
+                    scale = own if len(images) == 1 else max(scale, own)
+            scale = min(scale, math.sqrt(_MOST_PDF_PIXELS / area))
             # Sizes are rounded up, so a hair less keeps the scan's own.
             bitmap = page.render(scale * (1 - 1e-6), rev_byteorder=True)
             pixels = np.array(bitmap.to_numpy()[..., :3])

@@ -63,3 +63,5 @@ def transcribe_each(
         except PictureError as error:
             page = Page(scan.path, scan.number, error=scan.explain(error))
         yield page, scan
+    if given:
+        given.report_unused()

@@ -30,9 +30,12 @@ def without_surround(grey: Pixels) -> Pixels:
 
 def _sheet(grey: Pixels, middle: float) -> Pixels | None:
     """A mask of the largest light area, if it is a rectangle into which no stroke cuts."""
-    outlines, _ = cv2.findContours(
-        (grey > middle).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-    )
+    light = (grey > middle).view(np.uint8)
+    if min(grey.shape) > 300:  # A table's grain would fray the sheet's outline.
+        light = cv2.morphologyEx(light, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    outlines, _ = cv2.findContours(light, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not outlines:
+        return None
     outline = max(outlines, key=cv2.contourArea)
     area, (width, height) = cv2.contourArea(outline), cv2.minAreaRect(outline)[1]
     if min(width, height) < 24 or area < max(0.1 * grey.size, 0.9 * width * height):

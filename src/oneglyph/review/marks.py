@@ -22,26 +22,22 @@ class Mark:
     line: int
     label: str | None = None
     """Set once the user has confirmed it. No reading changes it then."""
-    example: int | None = None
-    """The gallery's example that the confirmation made."""
     is_drawn: bool = False
     is_deleted: bool = False
     """Kept, so that finding the symbols again does not bring it back."""
     name: str | None = None
     """The file that it came from, on a sheet of crops."""
 
-    @property
-    def is_settled(self) -> bool:
-        return self.label is not None or self.is_drawn or self.is_deleted
-
 
 @dataclass(frozen=True)
 class Edit:
     """One step. Joining and splitting delete some boxes and draw others."""
 
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012 (a misspelt label must not reopen)
+
     confirm: tuple[int, ...] = ()
     label: str | None = None
-    """For the symbols to confirm; without one, they are open again."""
+    """For the symbols to confirm and the boxes to draw; without one, they are open again."""
     delete: tuple[int, ...] = ()
     draw: tuple[Box, ...] = ()
 
@@ -50,36 +46,40 @@ def edited(marks: Sequence[Mark], edit: Edit, direction: Direction) -> list[Mark
     confirm, delete = set(edit.confirm), set(edit.delete)
     if (confirm | delete) - {each.id for each in marks if not each.is_deleted}:
         raise StaleError("that symbol is no longer on the page; reload it")
-    result = []
-    for mark in marks:
-        if mark.id in delete:
-            mark = replace(mark, is_deleted=True, label=None, example=None)
-        elif mark.id in confirm and mark.label != edit.label:
-            mark = replace(mark, label=edit.label, example=None)
-        result.append(mark)
-    for box in edit.draw:
-        _insert(result, Mark(_next_id(result), box, 0, is_drawn=True), direction)
-    return result
+    shown = [
+        replace(each, label=edit.label) if each.id in confirm else each
+        for each in marks
+        if not each.is_deleted and each.id not in delete
+    ]
+    for number, box in enumerate(edit.draw, _next_id(marks)):
+        _insert(shown, Mark(number, box, 0, edit.label, is_drawn=True), direction)
+    gone = (each for each in marks if each.is_deleted or (each.id in delete and not each.is_drawn))
+    return shown + [replace(each, is_deleted=True, label=None) for each in gone]
 
 
 def found_again(
     marks: Sequence[Mark], found: Sequence[tuple[Box, int]], direction: Direction
 ) -> list[Mark]:
     """Newly `found` boxes and their lines, except where the user has settled something."""
-    settled, first = [each for each in marks if each.is_settled], _next_id(marks)
-    result = [Mark(first + n, box, line) for n, (box, line) in enumerate(found)]
-    # The new lines come first, so that the settled symbols find their places among them.
-    for mark in settled:
-        _insert(result, mark, direction)
-    edges = np.array([each.box for each in settled]).reshape(-1, 4)
-
-    def is_taken(box: Box) -> bool:
-        overlap = np.minimum(edges[:, 2:], box[2:]) - np.maximum(edges[:, :2], box[:2])
-        areas = np.prod(edges[:, 2:] - edges[:, :2], axis=1)
-        own = (box.right - box.left) * (box.bottom - box.top)
-        return bool((overlap.clip(0).prod(axis=1) > 0.6 * np.minimum(areas, own)).any())
-
-    return [each for each in result if each.is_settled or not is_taken(each.box)]
+    edges = np.array([box for box, _ in found]).reshape(-1, 4)
+    areas, first = np.prod(edges[:, 2:] - edges[:, :2], axis=1), _next_id(marks)
+    is_taken, apart = np.zeros(len(found), bool), []
+    # Each settled symbol takes the place, in reading order, of the new box that it overlaps most.
+    placed: list[tuple[int, Mark]] = []
+    for mark in (each for each in marks if each.label or each.is_drawn or each.is_deleted):
+        box, area = mark.box, (mark.box.right - mark.box.left) * (mark.box.bottom - mark.box.top)
+        sides = np.minimum(edges[:, 2:], box[2:]) - np.maximum(edges[:, :2], box[:2])
+        overlap = sides.clip(0).prod(axis=1)
+        is_taken |= overlap > 0.6 * (np.maximum if mark.is_deleted else np.minimum)(areas, area)
+        if not mark.is_deleted and overlap.any():
+            placed.append((place := int(overlap.argmax()), replace(mark, line=found[place][1])))
+        elif not mark.is_deleted:
+            apart.append(mark)
+    placed += [(n, Mark(first + n, *found[n])) for n in np.flatnonzero(~is_taken).tolist()]
+    shown = [mark for _, mark in sorted(placed, key=lambda each: each[0])]
+    for mark in apart:
+        _insert(shown, mark, direction)
+    return shown + [each for each in marks if each.is_deleted]
 
 
 def _next_id(marks: Sequence[Mark]) -> int:

@@ -1,14 +1,14 @@
 """The loop of reading, correcting and reading again."""
 
-import contextlib
+import math
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from oneglyph.arrays import Pixels
-from oneglyph.errors import GalleryError, PictureError
+from oneglyph.errors import PictureError
 from oneglyph.gallery.gallery import Gallery
 from oneglyph.gallery.intake import checked_label
 from oneglyph.pages.boxed import GivenBox
@@ -17,6 +17,7 @@ from oneglyph.pages.key import PageKey
 from oneglyph.pages.scans import Scan, scans_of
 from oneglyph.pages.sheet import Sheet, check_reads_pages
 from oneglyph.pictures.decoding import NamedBytes, Picture, as_file, decode
+from oneglyph.pictures.folders import normalise
 from oneglyph.results import Direction, Page
 from oneglyph.review.crops import sheet_of_crops
 from oneglyph.review.marks import Edit, Mark, StaleError, edited, found_again
@@ -39,7 +40,6 @@ class ReviewedPage:
 class _OpenPage:
     stored: StoredPage
     sheet: Sheet
-    history: deque[list[Mark]] = field(default_factory=lambda: deque(maxlen=_UNDO_STEPS))
 
 
 class Review:
@@ -49,6 +49,9 @@ class Review:
         self._gallery, self.store = gallery, ReviewStore(path)
         self._lock = threading.RLock()
         self._key = PageKey(gallery)
+        self._histories: dict[int, deque[list[Mark]]] = defaultdict(
+            lambda: deque(maxlen=_UNDO_STEPS)
+        )
         self._open: _OpenPage | None = None  # Only one, since a page's ink takes much memory.
 
     def check_model(self) -> None:
@@ -99,7 +102,7 @@ class Review:
                 symbols=tuple(symbols),
                 separator=read.separator if is_short else " ",
             )
-            return ReviewedPage(opened.stored, read, marks, bool(opened.history))
+            return ReviewedPage(opened.stored, read, marks, bool(self._histories[page]))
 
     def edit(self, page: int, edit: Edit) -> None:
         if edit.label is not None:
@@ -108,7 +111,7 @@ class Review:
             opened, marks = self._opened(page), self.store.marks(page)
             opened.sheet.check_inside(edit.draw)
             self._change(opened, marks, edited(marks, edit, opened.stored.direction))
-            opened.history.append(marks)
+            self._histories[page].append(marks)
 
     def find_again(self, page: int) -> None:
         """Search for the symbols with the gallery as it is now, around those that are settled."""
@@ -117,15 +120,15 @@ class Review:
             self.store.save(
                 page, found_again(marks, self._find(opened.sheet), opened.stored.direction)
             )
-            opened.history.append(marks)
+            self._histories[page].append(marks)
 
     def undo(self, page: int) -> None:
         with self._lock:
             opened = self._opened(page)
-            if not opened.history:
+            if not self._histories[page]:
                 raise StaleError("there is nothing to undo")
-            self._change(opened, self.store.marks(page), opened.history[-1])
-            opened.history.pop()
+            self._change(opened, self.store.marks(page), self._histories[page][-1])
+            self._histories[page].pop()
 
     def relabel(
         self, old: str, new: str, only: set[tuple[int, int]] | None = None
@@ -146,8 +149,8 @@ class Review:
                         ],
                     )
                 changed |= own
-            if self._open:  # Its steps would bring the old label back.
-                self._open.history.clear()
+                if any(each.label == old for step in self._histories[page.id] for each in step):
+                    self._histories[page.id].clear()  # Its steps would bring the old label back.
         return changed
 
     def _find(self, sheet: Sheet) -> list[GivenBox]:
@@ -169,31 +172,29 @@ class Review:
 
     def _change(self, opened: _OpenPage, before: list[Mark], after: list[Mark]) -> None:
         """Save the marks, and keep the gallery's examples in step with what is confirmed."""
-        old, new = ({each.id: each for each in marks} for marks in (before, after))
-        changed = [n for n in new if n not in old or old[n].label != new[n].label]
-        for mark in (each for n, each in old.items() if n not in new or n in changed):
-            if mark.label is not None and mark.example is not None:
-                with contextlib.suppress(GalleryError):  # The user may have removed it already.
-                    self._gallery.remove(mark.label, example=mark.example)
-        for number in new.keys() & old.keys():
-            new[number] = replace(
-                new[number], example=None if number in changed else old[number].example
-            )
+        old, new = ({each.id: each.label for each in marks} for marks in (before, after))
+        stem = f"{normalise(Path(opened.stored.name).stem[:50])}-{opened.stored.id}"
+        # By their names, which outlast the gallery's renaming and undoing, as ids do not.
+        outdated = {
+            f"{stem}-{n}.png": label for n, label in old.items() if label and new.get(n) != label
+        }
+        for label in set(outdated.values()):
+            for example in self._gallery.examples(label):
+                if outdated.get(example.name) == label:
+                    self._gallery.remove(label, example=example.id)
 
-        confirmed = [n for n in changed if new[n].label is not None]
-        chosen = confirmed[:: 1 + (len(confirmed) - 1) // _EXAMPLES_PER_EDIT or 1]
         shown = [each for each in after if not each.is_deleted]
-        places = {each.id: place for place, each in enumerate(shown)}
-        pictures = opened.sheet.pictures(_boxes(shown), [places[n] for n in chosen])
-        for number, picture in zip(chosen, pictures, strict=True):
-            if picture is not None and (label := new[number].label):
-                named = NamedBytes(
-                    as_file(picture), f"{Path(opened.stored.name).stem}-{number}.png"
-                )
-                new[number] = replace(
-                    new[number], example=self._gallery.add_many([(label, named)])[0].id
-                )
-        self.store.save(opened.stored.id, list(new.values()))
+        confirmed = [
+            n for n, each in enumerate(shown) if each.label and old.get(each.id) != each.label
+        ]
+        chosen = confirmed[:: max(1, math.ceil(len(confirmed) / _EXAMPLES_PER_EDIT))]
+        pictures = opened.sheet.pictures(_boxes(shown), chosen)
+        self._gallery.add_many(
+            (str(shown[n].label), NamedBytes(as_file(picture), f"{stem}-{shown[n].id}.png"))
+            for n, picture in zip(chosen, pictures, strict=True)
+            if picture is not None
+        )
+        self.store.save(opened.stored.id, after)
 
 
 def _boxes(marks: Sequence[Mark]) -> list[GivenBox]:

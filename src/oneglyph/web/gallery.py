@@ -53,7 +53,7 @@ async def add_examples(
     """Without a label, `fehu.png` and `fehu/2.png` both get `fehu`, as in a key folder."""
 
     def own_label(file: UploadFile) -> str:
-        path = PurePosixPath(file.filename or "")
+        path = PurePosixPath((file.filename or "").lstrip("/"))
         return path.parts[0] if len(path.parts) > 1 else path.stem
 
     def answer() -> Json:

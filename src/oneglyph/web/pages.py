@@ -3,30 +3,18 @@
 import json
 from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict
-from pathlib import PurePosixPath
-from typing import Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
-from oneglyph.pages.overlay import overlay_png
-from oneglyph.pages.page_xml import page_xml
 from oneglyph.results import Direction
+from oneglyph.review.exports import ExportFormat, export
 from oneglyph.review.marks import Edit
 from oneglyph.review.store import StoredPage
-from oneglyph.tables import csv_lines, flattened
 from oneglyph.web.shared import Id, Json, Work, in_queue, uploaded
 
 router = APIRouter(prefix="/api/pages", tags=["review"])
-
-_MEDIA_TYPES = {
-    "txt": "text/plain",
-    "jsonl": "application/jsonl",
-    "csv": "text/csv",
-    "xml": "application/xml",
-    "png": "image/png",
-}
 
 
 @router.get("", response_model=list[StoredPage])
@@ -56,7 +44,7 @@ async def add_pages(
                 + "\n"
             )
 
-    return StreamingResponse(lines(), media_type=_MEDIA_TYPES["jsonl"])
+    return StreamingResponse(lines(), media_type="application/jsonl")
 
 
 @router.get("/{page}")
@@ -94,32 +82,15 @@ def page_picture(work: Work, page: Id) -> Response:
 
 @router.get("/{page}/export", response_class=Response)
 async def export_page(
-    work: Work, page: Id, format: Literal["txt", "jsonl", "csv", "xml", "png"]
+    work: Work, page: Id, format: ExportFormat, everything: bool = False
 ) -> Response:
-    """As text, JSON Lines, CSV, PAGE XML, or drawn with its boxes."""
+    """As text, JSON Lines, CSV, PAGE XML, or drawn with its boxes; or all pages so."""
 
     def answer() -> Response:
-        read = work.review.read(page).page
-        source = PurePosixPath(read.path or "")
-        stem = source.stem + (f"-{read.number}" if read.number > 1 else "")
-        content: str | bytes
-        match format:
-            case "txt":
-                content = read.text + "\n"
-            case "jsonl":
-                content = "".join(json.dumps(row) + "\n" for row in read.to_json())
-            case "csv":  # The mark at its start tells a spreadsheet that it is UTF-8.
-                content = "\ufeff" + "".join(csv_lines(flattened(row, 3) for row in read.to_json()))
-            case "xml":
-                content = page_xml(read, source.name)
-            case "png":
-                content, stem = (
-                    overlay_png(read, work.review.pixels(page), work.gallery),
-                    f"{stem}.boxes",
-                )
-        name = quote(f"{stem[:100]}.{format}", safe="")
-        headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
-        return Response(content, headers=headers, media_type=_MEDIA_TYPES[format])
+        pages = [each.id for each in work.review.store.pages()] if everything else []
+        name, content = export(work.review, work.gallery, pages or [page], format)
+        headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+        return Response(content, headers=headers, media_type="application/octet-stream")
 
     return await in_queue(work.pages, answer)
 

@@ -7,7 +7,7 @@ import { $, element, guarded, tell, working } from "./ui.js";
 import { Viewer } from "./viewer.js";
 
 const canvas = $("#viewer canvas"), labelField = $("#relabel").elements.label;
-let page = null, chosen = [], opening = 0, isSplitting = false;
+let page = null, chosen = [], isSplitting = false;
 const skipped = new Set();
 
 const viewer = new Viewer(canvas, {
@@ -22,32 +22,52 @@ const viewer = new Viewer(canvas, {
   },
 });
 
-export async function openPage(id) {
-  const turn = ++opening, isSame = `${page?.id}` === `${id}`;
-  const image = isSame ? viewer.image : element("img", { src: url(`pages/${id}/picture`) });
-  const [read] = await Promise.all([call("GET", `pages/${id}`), image.decode()]);
-  if (turn !== opening) return;
-  viewer.image = image;
-  skipped.clear();
-  adopt(read);
-  if (!isSame) viewer.fit();
-  selectNextDoubt();
-  if (document.activeElement !== $("#page-list")) canvas.focus({ preventScroll: true });
-}
-
-// Keys can be pressed faster than the server answers, so each step waits for the one before.
+// The user can act faster than the server answers, so each step waits for the one before.
 let waiting = Promise.resolve();
 const inTurn = (step) => (waiting = waiting.then(guarded(step)));
 
+// While the server has yet to say what is selected next, the user cannot mean that symbol.
+let isSelectionPending = false, latestOnSelection;
+
+function onSelection(step) {
+  if (isSelectionPending) return;
+  isSelectionPending = true;
+  const mine = (latestOnSelection = inTurn(step));
+  mine.then(() => mine === latestOnSelection && (isSelectionPending = false));
+}
+
+function selectInTurn(symbolsFor) {
+  isSelectionPending = false;
+  inTurn(() => select(symbolsFor()));
+}
+
+export const openPage = (id) =>
+  inTurn(async () => {
+    const isSame = `${page?.id}` === `${id}`;
+    const image = isSame ? viewer.image : element("img", { src: url(`pages/${id}/picture`) });
+    const [read] = await Promise.all([call("GET", `pages/${id}`), image.decode()]);
+    viewer.image = image;
+    skipped.clear();
+    adopt(read);
+    if (!isSame) viewer.fit();
+    if (document.activeElement !== $("#page-list")) canvas.focus({ preventScroll: true });
+    selectNextDoubt();
+  });
+
 const axis = () => (page.direction.startsWith("columns") ? 1 : 0);
 const ids = (symbols) => symbols.map(({ id }) => id);
+const current = (symbols) => {
+  const wanted = new Set(ids(symbols));
+  return page.symbols.filter(({ id }) => wanted.has(id));
+};
+const choose = (symbols) => selectInTurn(() => current(symbols));
 
 function adopt(read) {
   page = read;
   viewer.symbols = page.symbols;
   $("#undo-edit").disabled = !page.can_undo;
   showTranscript(page, pick);
-  showInspector(page, viewer, select);
+  showInspector(page, viewer, choose);
 }
 
 function select(symbols) {
@@ -56,7 +76,7 @@ function select(symbols) {
   viewer.selected = new Set(ids(chosen));
   if (chosen.length) viewer.reveal(chosen.at(-1).box);
   viewer.paint();
-  showSelection(chosen, viewer, { accept: (label) => accept(label), select });
+  showSelection(chosen, viewer, { accept: (label) => accept(label), select: choose });
   // What the user is typing for the next symbol is not wiped by a late answer.
   if (document.activeElement !== labelField) {
     const labels = new Set(chosen.map(({ label }) => label));
@@ -68,8 +88,10 @@ function select(symbols) {
 function pick(symbol, event) {
   const adds = event.shiftKey || event.ctrlKey || event.metaKey;
   canvas.focus({ preventScroll: true });
-  if (!adds) select([symbol]);
-  else select(chosen.includes(symbol) ? chosen.filter((each) => each !== symbol) : [...chosen, symbol]);
+  selectInTurn(() => {
+    const others = adds ? chosen.filter(({ id }) => id !== symbol.id) : [];
+    return adds && others.length < chosen.length ? others : [...others, ...current([symbol])];
+  });
 }
 
 function selectNextDoubt() {
@@ -77,23 +99,22 @@ function selectNextDoubt() {
   select([open.find(({ id }) => !skipped.has(id)) ?? open[0]]);
 }
 
-// Afterwards the new boxes are selected or, if there are none, the next doubtful symbol.
+// Afterwards the next doubtful symbol is selected or, unless one was accepted, what has changed.
 async function change(path, json) {
-  const { id } = page, before = new Set(ids(page.symbols));
-  const read = await working("Reading again", () => call("POST", `pages/${id}/${path}`, { json }));
-  if (page.id !== id) return;
-  adopt(read);
-  const drawn = json?.draw && page.symbols.find((each) => !before.has(each.id));
-  if (drawn) select([drawn]);
-  else selectNextDoubt();
+  const before = new Map(page.symbols.map((each) => [each.id, each.confirmed && each.label]));
+  const place = page.symbols.indexOf(chosen[0]);
+  adopt(await working("Reading again", () => call("POST", `pages/${page.id}/${path}`, { json })));
+  if (path === "search" || (json?.confirm && json.label)) return selectNextDoubt();
+  const changed = page.symbols.find((each) => before.get(each.id) !== (each.confirmed && each.label));
+  select([changed ?? page.symbols[place] ?? page.symbols.at(-1)]);
 }
 
 const edit = (json) => change("edits", json);
 
 // Without a label, the selected symbol's own.
 function accept(label) {
-  canvas.focus({ preventScroll: true });
-  inTurn(async () => {
+  if (!isSelectionPending) canvas.focus({ preventScroll: true });
+  onSelection(async () => {
     if (!chosen.length) return;
     const labels = new Set(chosen.map((each) => label ?? each.label));
     if (labels.size > 1 || ![...labels][0]) return labelField.focus();
@@ -102,7 +123,7 @@ function accept(label) {
 }
 
 function join() {
-  inTurn(async () => {
+  onSelection(async () => {
     const next = page.symbols[page.symbols.indexOf(chosen[0]) + 1];
     const parts = chosen.length === 1 && next?.line === chosen[0].line ? [chosen[0], next] : chosen;
     if (parts.length < 2) return tell("Select the symbols to join, with Shift.");
@@ -110,12 +131,15 @@ function join() {
   });
 }
 
-function replaceBox(boxesFor) {
-  inTurn(() => chosen.length === 1 && edit({ delete: ids(chosen), draw: boxesFor(chosen[0].box) }));
+function replaceBox(boxesFor, { keepsLabel = false } = {}) {
+  inTurn(() => {
+    const label = keepsLabel && chosen[0]?.confirmed ? chosen[0].label : null;
+    return chosen.length === 1 && edit({ delete: ids(chosen), draw: boxesFor(chosen[0].box), label });
+  });
 }
 
 const split = (at) => replaceBox((box) => halves(box, axis(), at));
-const remove = () => inTurn(() => chosen.length && edit({ delete: ids(chosen) }));
+const remove = () => onSelection(() => chosen.length && edit({ delete: ids(chosen) }));
 const undo = () => inTurn(() => page.can_undo && change("undo"));
 
 function setDrawing(isOn) {
@@ -142,7 +166,7 @@ function nudge([dx, dy], resizes) {
   replaceBox((box) => {
     const step = Math.max(1, Math.round(Math.max(box[2] - box[0], box[3] - box[1]) / 8));
     return [box.map((edge, n) => (resizes && n < 2 ? edge : Math.max(0, edge + step * [dx, dy][n % 2])))];
-  });
+  }, { keepsLabel: true });
 }
 
 function addBox() {
@@ -172,9 +196,9 @@ function commandFor(event) {
   if (target === labelField) return key === "Escape" && (() => (canvas.focus(), select(chosen)));
   if (hasControl && key === "z") return undo;
   if (key in ARROWS) return () => (altKey ? nudge(ARROWS[key], shiftKey) : inTurn(() => move(ARROWS[key], shiftKey)));
-  if (key === "Delete") return remove;
+  if (key === "Delete" || key === "Backspace") return () => event.repeat || remove();
   if (key === "Escape") return () => setDrawing(false);
-  return key === "Enter" && target === canvas && (() => accept());
+  return key === "Enter" && target === canvas && (() => event.repeat || accept());
 }
 
 $("#desk").onkeydown = (event) => {
@@ -191,6 +215,12 @@ $("#relabel").onsubmit = (event) => {
   event.preventDefault();
   accept(labelField.value);
 };
+// The second click of a double one would hit the symbol that is selected next.
+$("#inspector").addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
 $("#join").onclick = join;
 $("#split").onclick = () => {
   isSplitting = true;

@@ -42,7 +42,7 @@ export function showInspector(page, viewer, select) {
 
   const nameGroup = (members) => () => {
     select(members);
-    $("#relabel input").focus();
+    Object.assign($("#relabel input"), { value: "" }).focus();
   };
   const groupChip = (members) => chip(viewer.crop(members[0].box), [textOf(members[0]), `× ${members.length}`], nameGroup(members), "unknown");
   $("#groups").replaceChildren(...groups.slice(0, MOST_CHIPS).map(groupChip));

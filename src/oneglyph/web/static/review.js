@@ -4,25 +4,33 @@ import { call, formOf, stream, url } from "./api.js";
 import { openPage } from "./desk.js";
 import { batches, choose, example } from "./files.js";
 import { addRunes } from "./gallery.js";
-import { $, ask, element, guarded, tellErrors, working } from "./ui.js";
+import { $, ask, element, guarded, plural, tell, tellErrors, working } from "./ui.js";
 
 const list = $("#page-list");
 
-export async function show(wanted = list.value) {
+let isInUse = false;
+for (const type of ["keydown", "pointerdown"]) $("#desk").addEventListener(type, () => (isInUse = true));
+
+export async function show(wanted) {
+  if (await listPages(wanted)) await working("Reading the page", () => openPage(list.value));
+}
+
+async function listPages(wanted = list.value) {
   const pages = await call("GET", "pages");
   const title = ({ name, number }) => (number > 1 ? `${name}, page ${number}` : name);
   list.replaceChildren(...pages.map((page) => element("option", { value: page.id }, title(page))));
   $("#no-page").hidden = pages.length > 0;
   for (const part of [list, $("#page-tools"), $("#desk")]) part.hidden = !pages.length;
-  if (!pages.length) return;
+  if (!pages.length) return false;
   list.value = pages.some(({ id }) => `${id}` === `${wanted}`) ? wanted : pages.at(-1).id;
   history.replaceState(null, "", `#review/${list.value}`);
-  await working("Reading the page", () => openPage(list.value));
+  return true;
 }
 
 export async function receive(files, { kind = $("#page-kind").value } = {}) {
   const query = kind === "crops" ? { crops: true } : { direction: kind };
   const added = [], errors = [];
+  isInUse = false;
   await working("Reading", async (report) => {
     const parts = [...batches(files, kind === "crops" ? 1000 : 1)];
     for (const [place, part] of parts.entries()) {
@@ -39,7 +47,10 @@ export async function receive(files, { kind = $("#page-kind").value } = {}) {
     }
   });
   tellErrors(errors);
-  if (!$("#review-view").hidden) await show(added[0]);
+  if ($("#review-view").hidden) return;
+  // A page on which the user has gone on working stays open.
+  if (isInUse) await listPages().then(() => tell(`Added ${plural(added.length, "page")}.`));
+  else await show(added[0]);
 }
 
 list.onchange = guarded(() => show());
@@ -53,7 +64,8 @@ $("#use-example-page").onclick = guarded(async () => {
   await receive([await example("example-page.jpg")], { kind: "ltr" });
 });
 $("#export").onclick = () => {
-  element("a", { href: url(`pages/${list.value}/export`, { format: $("#export-format").value }), download: "" }).click();
+  const query = { format: $("#export-format").value, everything: $("#export-all").checked };
+  element("a", { href: url(`pages/${list.value}/export`, query), download: "" }).click();
 };
 $("#remove-page").onclick = guarded(async () => {
   const question = "Remove this page with its corrections? That cannot be undone. Its examples stay in the gallery.";
