@@ -164,7 +164,7 @@ def test_names_stay_text_in_an_export(client):
 
 
 def test_all_pages_are_exported_at_once(client):
-    page = [add_page(client, page_of([row])) for row in ([0, 1], [2, 3])][0]
+    page, _ = (add_page(client, page_of([row])) for row in ([0, 1], [2, 3]))
     text, archive = (
         client.get(f"{page}/export", params={"format": kind, "everything": True})
         for kind in ("txt", "xml")

@@ -20,13 +20,13 @@ _LEVELS, _COLOUR_WEIGHT = 6, 0.4
 _IMAGENET_MEAN, _IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 # `python benchmarks/photos.py DATA` prints these; docs/model-card.md says what they were fitted on.
 _CALIBRATION = Calibration(
-    sharpness=20.0,
-    known_weights=(10.0, 0.0, 0.0, 0.0, -6.0),
+    sharpness=22.9,
+    known_weights=(12.79, -3.25, 2.85, -0.259, -6.14),
     usual_crowding=0.3,
-    unknown_threshold=0.8,
-    pair_slope=10.0,
-    pair_threshold=0.6,
-    twin_score=0.8,
+    unknown_threshold=0.664,
+    pair_slope=13.4,
+    pair_threshold=0.604,
+    twin_score=0.853,
 )
 
 
