@@ -2,9 +2,11 @@
 
 Usage: python benchmarks/loop.py DATA
 
-A simulated user always looks at the most doubtful symbol, and accepts or corrects it.
+A simulated user always looks at the symbol that the page offers next, and accepts its best label or
+corrects it.
 """
 
+import operator
 import sys
 from pathlib import Path
 
@@ -22,16 +24,16 @@ def simulate(folder):
     allowed, corrections, accepted, first_pass = len(truth) // 100, 0, 0, None
     while True:
         read = review.read(page.id)
-        wrong = sum(each.label != truth[each.path] for each in read.page.symbols)
+        best = [each.label or each.candidates[0].label for each in read.page.symbols]
+        right = [truth[each.path] for each in read.page.symbols]
+        wrong = sum(map(operator.ne, best, right))
         first_pass = wrong if first_pass is None else first_pass
         if wrong <= allowed:
             return len(truth), max(0, first_pass - allowed), corrections, accepted
-        pairs = zip(read.page.symbols, read.marks, strict=True)
-        still_open = [(symbol, mark) for symbol, mark in pairs if mark.label is None]
-        symbol, mark = min(still_open, key=lambda each: each[0].probability or 0)
-        corrections += symbol.label != truth[symbol.path]
-        accepted += symbol.label == truth[symbol.path]
-        review.edit(page.id, Edit(confirm=(mark.id,), label=truth[symbol.path]))
+        place = max(range(len(best)), key=read.urgencies.__getitem__)
+        corrections += best[place] != right[place]
+        accepted += best[place] == right[place]
+        review.edit(page.id, Edit(confirm=(read.marks[place].id,), label=right[place]))
 
 
 if __name__ == "__main__":

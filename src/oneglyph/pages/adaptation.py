@@ -1,5 +1,6 @@
 """Score again with what a first reading taught: the sizes and the hand of this page."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +39,7 @@ def adapted(
     key_shapes: Floats,
     spec: ModelSpec,
     reading: Shortlist,
+    taught: Sequence[int] = (),
 ) -> Shortlist:
     """`shortlist` has the key's own scores. `reading` is the latest for the sightings `read`."""
     shares = np.exp(spec.calibration.sharpness * (reading.scores - reading.scores[:, :1]))
@@ -67,6 +69,8 @@ def adapted(
     lead = likeness - shortlist.scores
     usual_lead = np.median(lead[sure][is_own]) if is_own.any() else 0.0
     hand = _HAND_WEIGHT * counts / (counts + _HALF_TRUSTED) * (lead - usual_lead)
+    # Where the user has confirmed examples in this hand, guesses must not outvote them.
+    hand = np.where(np.isin(shortlist.labels, taught), hand.clip(min=0), hand)
     usual_surprise = np.median(surprise[sure][shortlist.labels[sure] == labels[:, None]])
     scores = (
         shortlist.scores

@@ -1,6 +1,6 @@
 """Read one page: choose its symbols and their labels together."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,16 +74,26 @@ class PageReader:
         return Reading(chosen, self._sight(chosen, lines[read]), answers)
 
     def label(
-        self, shapes: list[Shape], lines: Indices, key: PageKey, *, top: int, closed: bool
+        self,
+        shapes: list[Shape],
+        lines: Indices,
+        key: PageKey,
+        *,
+        top: int,
+        closed: bool,
+        taught: Collection[str] = (),
     ) -> Reading:
-        """Label symbols that are given."""
+        """Label symbols that are given. The `taught` labels have examples from this page."""
         seen, everything = self._sight(shapes, lines), np.arange(len(shapes))
         if not key.labels or not shapes:
             return Reading(shapes, seen, [Classification(None, reason="unknown")] * len(shapes))
         index = key.fitted_to(seen.embeddings[_sample(everything)])
         shortlist = plain = index.shortlist(seen.embeddings, at_least=top)
+        own = [number for number, label in enumerate(key.labels) if label in taught]
         for _ in range(_ROUNDS):
-            shortlist = adapted(plain, seen, everything, key.shapes, self._model.spec, shortlist)
+            shortlist = adapted(
+                plain, seen, everything, key.shapes, self._model.spec, shortlist, own
+            )
         return Reading(
             shapes,
             seen,

@@ -1,6 +1,6 @@
 """One page, from its pixels to its symbols in reading order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -37,6 +37,8 @@ class Sheet:
         in_columns = direction.startswith("columns")
         self._writing = find_writing(scan.outcome, in_columns=in_columns)
         self._reader = PageReader(model, self._writing.skew, in_columns=in_columns)
+        self.embeddings: Floats = np.empty((0, model.width), np.float32)
+        """Of the symbols of the latest reading."""
         self._boxed = BoxedInk(self._writing, direction)
 
     def read(
@@ -47,12 +49,14 @@ class Sheet:
         boxes: Sequence[GivenBox] | None = None,
         top: int = 3,
         closed: bool = False,
+        taught: Collection[str] = (),
     ) -> Page:
         """`boxes`, in reading order, replace the search for symbols."""
         if boxes is None:
             placed, answers, embeddings = self._find(key, top, closed)
         else:
-            placed, answers, embeddings = self._label(boxes, key, top, closed)
+            placed, answers, embeddings = self._label(boxes, key, top, closed, taught)
+        self.embeddings = embeddings
         unknown = [n for n, answer in enumerate(answers) if answer.reason == "unknown"]
         group_of = dict(zip(unknown, groups.assign(embeddings[unknown]), strict=True))
         symbols = (
@@ -115,13 +119,20 @@ class Sheet:
         return placed, [reading.answers[n] for n in order], reading.seen.embeddings[order]
 
     def _label(
-        self, boxes: Sequence[GivenBox], key: PageKey, top: int, closed: bool
+        self,
+        boxes: Sequence[GivenBox],
+        key: PageKey,
+        top: int,
+        closed: bool,
+        taught: Collection[str],
     ) -> tuple[list[GivenBox], list[Classification], Floats]:
         self.check_inside(each.box for each in boxes)
         shapes = self._boxed.shapes(boxes)
         inked = [n for n, shape in enumerate(shapes) if shape]
         lines: Indices = np.array([boxes[n].line for n in inked], np.int64)
-        reading = self._reader.label([shapes[n] for n in inked], lines, key, top=top, closed=closed)
+        reading = self._reader.label(
+            [shapes[n] for n in inked], lines, key, top=top, closed=closed, taught=taught
+        )
         answers = [Classification(None, reason="blank")] * len(boxes)
         embeddings = np.zeros((len(boxes), reading.seen.embeddings.shape[1]), np.float32)
         embeddings[inked] = reading.seen.embeddings

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from oneglyph.arrays import Pixels
 from oneglyph.errors import PictureError
 from oneglyph.gallery.gallery import Gallery
@@ -22,6 +24,7 @@ from oneglyph.results import Direction, Page
 from oneglyph.review.crops import sheet_of_crops
 from oneglyph.review.marks import Edit, Mark, StaleError, edited, found_again
 from oneglyph.review.store import ReviewStore, StoredPage
+from oneglyph.review.urgency import urgencies
 
 _EXAMPLES_PER_EDIT = 5  # A whole group of unknowns would only add more of the same.
 _UNDO_STEPS = 50
@@ -33,6 +36,8 @@ class ReviewedPage:
     page: Page
     marks: list[Mark]
     """One for each of the page's symbols."""
+    urgencies: list[float]
+    """For each symbol; the user does best to look at the most urgent."""
     can_undo: bool
 
 
@@ -84,9 +89,13 @@ class Review:
         with self._lock:
             opened = self._opened(page)
             marks = [each for each in self.store.marks(page) if not each.is_deleted]
-            boxes = _boxes(marks)
+            boxes, taught = _boxes(marks), {each.label for each in marks if each.label}
             read = opened.sheet.read(
-                self._key.refreshed(), Groups(self._gallery.model), boxes=boxes, top=4
+                self._key.refreshed(),
+                Groups(self._gallery.model),
+                boxes=boxes,
+                top=4,
+                taught=taught,
             )
             symbols = []
             for symbol, mark in zip(read.symbols, marks, strict=True):
@@ -102,7 +111,11 @@ class Review:
                 symbols=tuple(symbols),
                 separator=read.separator if is_short else " ",
             )
-            return ReviewedPage(opened.stored, read, marks, bool(self._histories[page]))
+            doubts = np.array([1 - (each.probability or 0) for each in symbols])
+            urgent = urgencies(doubts, opened.sheet.embeddings, self._gallery.model.spec)
+            return ReviewedPage(
+                opened.stored, read, marks, urgent.tolist(), bool(self._histories[page])
+            )
 
     def edit(self, page: int, edit: Edit) -> None:
         if edit.label is not None:

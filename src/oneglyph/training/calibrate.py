@@ -19,7 +19,7 @@ _FLATTEST_SLOPE = 0.01
 _KEYS = 300  # From each set.
 _PAIRS = 10_000
 _QUERIES, _STRANGERS = 30, 10
-_KNOWN_KEPT = 0.97  # Of the symbols that are in the key; the rest are called unknown.
+_KNOWN_KEPT = 0.94  # Of the symbols that are in the key; the rest are called unknown.
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class _Key:
 
 
 def calibrate(sets: Sequence[tuple[PreparedSet, Score]]) -> Calibration:
-    """Each set counts equally, so that the fit lies between clean and messy scripts."""
-    rng = np.random.default_rng(0)
+    """The first set counts as much as the others together, which may be messier."""
+    rng, sets = np.random.default_rng(0), [*[sets[0]] * max(1, len(sets) - 1), *sets[1:]]
     pairs = [(draw_pairs(data, _PAIRS, rng), score) for data, score in sets]
     pair_scores = np.concatenate([score_pairs(each, score) for each, score in pairs])
     same = np.concatenate([each.same for each, _ in pairs])

@@ -49,7 +49,7 @@ async def add_pages(
 
 @router.get("/{page}")
 async def read_page(work: Work, page: Id) -> Json:
-    """The page, read with the gallery as it is now. Symbols also have `id` and `confirmed`."""
+    """The page, read with the gallery as it is now. Symbols also have `id`, `confirmed`, `urgency`."""
     return await _after(work, page, lambda: None)
 
 
@@ -100,8 +100,11 @@ async def _after(work: Work, page: int, change: Callable[[], None]) -> Json:
         change()
         read = work.review.read(page)
         symbols = [
-            symbol.to_json() | {"id": mark.id, "confirmed": mark.label is not None}
-            for symbol, mark in zip(read.page.symbols, read.marks, strict=True)
+            symbol.to_json()
+            | {"id": mark.id, "confirmed": mark.label is not None, "urgency": round(urgency, 5)}
+            for symbol, mark, urgency in zip(
+                read.page.symbols, read.marks, read.urgencies, strict=True
+            )
         ]
         size = {"width": read.page.width, "height": read.page.height}
         return Json(asdict(read.stored) | size | {"can_undo": read.can_undo, "symbols": symbols})

@@ -10,9 +10,9 @@ export function stateOf(symbol) {
 
 export const textOf = (symbol) => symbol.label ?? `?${symbol.group ?? ""}`;
 
-// The symbols that are not confirmed, the least probable first.
+// The symbols that are not confirmed, the most urgent first.
 export const byDoubt = (symbols) =>
-  symbols.filter((each) => !each.confirmed).sort((a, b) => (a.probability ?? 0) - (b.probability ?? 0));
+  symbols.filter((each) => !each.confirmed).sort((a, b) => b.urgency - a.urgency);
 
 export const joined = (boxes) =>
   [0, 1, 2, 3].map((edge) => (edge < 2 ? Math.min : Math.max)(...boxes.map((box) => box[edge])));
