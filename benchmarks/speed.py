@@ -24,7 +24,7 @@ WARM = """
 import statistics, sys, time; from oneglyph import *; from oneglyph.pictures.folders import *
 key, inputs, repeats = sys.argv[1], sys.argv[2], int(sys.argv[3])
 gallery, files, times = Gallery.open(key), list(find_pictures([inputs])), []
-gallery.model.embed(files[:1]), len(gallery) and gallery.classify(files[0])
+gallery.model.embed(sys.argv[4:]), len(gallery) and gallery.classify(sys.argv[4])
 for _ in range(repeats):
     started = time.perf_counter(); {}; times.append(time.perf_counter() - started)
 print(statistics.median(times))
@@ -109,7 +109,7 @@ def main(data, folder, only=""):
         cells = ["", command_line([ONEGLYPH, *words], min(repeats, 9)), ""]
         if not only_cli:
             _, megabytes, seconds = run(
-                sys.executable, "-c", WARM.format(call), fresh(key), inputs, repeats
+                sys.executable, "-c", WARM.format(call), fresh(key), inputs, repeats, one
             )
             cells[0] = cell(float(seconds), megabytes)
             cells[2] = http(route, fresh(key), inputs, repeats) if route else ""

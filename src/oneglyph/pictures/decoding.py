@@ -8,7 +8,6 @@ import os
 import stat
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TypeAlias
 
 import cv2
@@ -59,7 +58,7 @@ def file_size(picture: Picture) -> int:
         return len(picture)
     with contextlib.suppress(OSError, ValueError):
         if isinstance(picture, str | os.PathLike):
-            return Path(picture).stat().st_size
+            return os.stat(picture).st_size  # noqa: PTH116 (see `_read_file`)
     return 0
 
 
@@ -140,14 +139,15 @@ def usual_suffix(content: bytes) -> str:
 
 def _read_file(path: str | os.PathLike[str]) -> bytes:
     """The bytes of a picture file, within the size limit."""
-    file = Path(path)
+    # Without pathlib, which would add a tenth to the time for a small picture.
     try:
-        status = file.stat()
+        status = os.stat(path)  # noqa: PTH116
         if not stat.S_ISREG(status.st_mode):
             raise PictureError("not a file")
         if status.st_size > MAX_BYTES:
             raise PictureError(f"too large: {status.st_size:,} bytes, the limit is {MAX_BYTES:,}")
-        return file.read_bytes()
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            return file.readall()
     except OSError as error:
         raise PictureError(error.strerror) from error
     except ValueError as error:

@@ -74,6 +74,7 @@ class Preparation:
         step = span / self.size
         window = max(step, 1.0)
         targets = (np.arange(self.size, dtype=np.float32) - (self.size - 1) / 2) * step + centre
-        distance = np.abs(targets[:, None] - np.arange(length, dtype=np.float32))
-        weights: Floats = ((window + 1) / 2 - distance).clip(0, 1) / window
-        return weights
+        weights = targets[:, None] - np.arange(length, dtype=np.float32)
+        # In place, and without `clip`, whose checks take longer than the work at this size.
+        np.subtract((window + 1) / 2, np.abs(weights, out=weights), out=weights)
+        return np.minimum(np.maximum(weights, 0, out=weights), 1, out=weights) / window
