@@ -11,6 +11,7 @@ import shutil
 import statistics
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import httpx
@@ -112,7 +113,9 @@ def main(data, folder, only=""):
                 sys.executable, "-c", WARM.format(call), fresh(key), inputs, repeats, one
             )
             cells[0] = cell(float(seconds), megabytes)
-            cells[2] = http(route, fresh(key), inputs, repeats) if route else ""
+            if route:  # Uploading would raise this process's peak, which its children inherit.
+                with ProcessPoolExecutor(1) as apart:
+                    cells[2] = apart.submit(http, route, fresh(key), inputs, repeats).result()
         print(f"| `{feature}`, {name} | {' | '.join(cells)} |", flush=True)
 
     def floor(inputs):

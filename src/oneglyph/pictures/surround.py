@@ -30,7 +30,7 @@ def without_surround(grey: Pixels) -> Pixels:
 
 def _sheet(grey: Pixels, middle: float) -> Pixels | None:
     """A mask of the largest light area, if it is a rectangle into which no stroke cuts."""
-    light = (grey > middle).view(np.uint8)
+    light: Pixels = (grey > middle).view(np.uint8)
     if min(grey.shape) > 300:  # A table's grain would fray the sheet's outline.
         light = cv2.morphologyEx(light, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     outlines, _ = cv2.findContours(light, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)

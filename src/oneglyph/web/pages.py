@@ -49,7 +49,7 @@ async def add_pages(
 
 @router.get("/{page}")
 async def read_page(work: Work, page: Id) -> Json:
-    """The page, read with the gallery as it is now. Symbols also have `id`, `confirmed`, `urgency`."""
+    """Read with the gallery as it is now. Symbols also have `id`, `confirmed` and `urgency`."""
     return await _after(work, page, lambda: None)
 
 

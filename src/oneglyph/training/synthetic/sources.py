@@ -46,6 +46,7 @@ _STYLES = {
 }
 _MADE_FROM_DRAWINGS = ("worn", "marked", "joined")
 _FAMILY_DRAWINGS = 6
+_MOST_CLUTTER = 3000  # It is slow to make, since preparation refuses most of it.
 
 
 def synthetic_set(
@@ -63,7 +64,9 @@ def synthetic_set(
     """
     rng = np.random.default_rng([seed, get_args(SourceName).index(source)])
     groups: list[list[Painter]] = [[clutter]]  # All clutter is one class.
-    if source != "clutter":
+    if source == "clutter":
+        count = min(count, _MOST_CLUTTER)
+    else:
         if source in _MADE_FROM_DRAWINGS:
             families = _drawing_groups(source, count, real, rng)
         else:
@@ -123,7 +126,7 @@ def _painted(shape: Shape, style: _Style, rng: np.random.Generator) -> Pixels:
 
 
 def _prepared(paint: Painter, preparation: Preparation, rng: np.random.Generator) -> Pixels:
-    for _ in range(100):
+    for _ in range(1000):
         # It may be worn away altogether, or be a glyph that one of its fonts leaves empty.
         with contextlib.suppress(BlankPictureError):
             return preparation.apply(paint(rng))

@@ -118,11 +118,13 @@ export class Viewer {
       .map((symbol) => [symbol, onScreen(symbol.box)])
       .filter(([, box]) => box[0] < width && box[1] < height && box[0] + box[2] > 0 && box[1] + box[3] > 0);
 
+    const sizes = visible.map(([, box]) => Math.max(box[2], box[3])).sort((a, b) => a - b);
+    const hasRoomForLabels = sizes[sizes.length >> 1] > 48;
     pen.font = "600 11px system-ui, sans-serif";
     for (const [symbol, [left, top, wide, high]] of visible) {
       pen.strokeStyle = pen.fillStyle = COLOURS[stateOf(symbol)];
       pen.strokeRect(left + 0.5, top + 0.5, wide, high);
-      if (visible.length < 400 && Math.max(wide, high) > 44) pen.fillText(textOf(symbol), left, top - 3, Math.max(wide, 30));
+      if (hasRoomForLabels) pen.fillText(textOf(symbol), left, top - 3, Math.max(wide, 30));
     }
     const marked = visible.filter(([symbol]) => this.selected.has(symbol.id)).map(([, box]) => box);
     if (this.isDrawing && this.#drag?.hasMoved) marked.push(onScreen(this.#boxOf(this.#drag)));
