@@ -99,3 +99,7 @@ def test_a_sheet_becomes_a_gallery_and_evaluate_counts_the_errors(cli, page, tmp
     (page.parent / "truth.tsv").write_text("1.png\ta b c x\n\n1.png\te f g h h\n")
     result = cli("evaluate", page.parent, "--key", tmp_path / "g", "--format", "jsonl")
     assert json.loads(result.stdout)["by_file"] == {"1.png": {"errors": 2, "symbols": 9}}
+    (page.parent / "truth.tsv").write_text("1.png\ta b\ta note\n")
+    assert (
+        "row 1: expected" in cli("evaluate", page.parent, "--key", tmp_path / "g", status=2).stderr
+    )

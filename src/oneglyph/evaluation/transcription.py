@@ -60,8 +60,10 @@ def _read_truth(path: Path) -> dict[str, list[str]]:
     truth: dict[str, list[str]] = {}
     for number, row in enumerate(read_text(path).splitlines(), 1):
         name, tab, labels = row.partition("\t")
-        if row.strip() and not (tab and name.strip()):
-            raise DataError(f"{path}, row {number}: expected a file's name, a tab, and its labels")
+        if row.strip() and not (tab and name.strip() and "\t" not in labels.rstrip()):
+            raise DataError(
+                f"{path}, row {number}: expected a file's name, one tab, and its labels"
+            )
         if row.strip() and not (path.parent / name.strip()).is_file():
             raise DataError(f"{path}, row {number}: there is no file {name.strip()!r} beside it")
         if row.strip():
