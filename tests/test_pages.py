@@ -91,6 +91,46 @@ def test_reading_order(gallery, direction, order):
     assert [[each.label for word in line for each in word] for line in page.lines] == expected
 
 
+def block(seed, rows=6, width=9):
+    return np.random.default_rng(seed).integers(0, 8, (rows, width)).tolist()
+
+
+def side_by_side(*blocks):
+    return [
+        [each for row in rows for each in (*row, None, None)] for rows in zip(*blocks, strict=True)
+    ]
+
+
+def rows_of(transcription):
+    lines = transcription.pages[0].lines
+    return [[int(each.label[1:]) for word in line for each in word] for line in lines]
+
+
+@pytest.mark.parametrize("look", ["clean", "photographed"])
+def test_columns_of_text_are_read_one_after_the_other(gallery, look):
+    heading, first, second, third = block(0, 1, 28), block(1), block(2), block(3)
+    page = LOOKS[look](page_of(heading + side_by_side(first, second, third)))
+    assert rows_of(transcribe(page, gallery, closed=True)) == heading + first + second + third
+    backwards = [row[::-1] for row in heading + third + second + first]
+    assert rows_of(transcribe(page, gallery, closed=True, direction="rtl")) == backwards
+
+
+@pytest.mark.parametrize(("rows", "width"), [(9, 5), (9, 1), (2, 18)])
+def test_aligned_groups_and_a_few_lines_with_a_gap_are_read_across(gallery, rows, width):
+    grid = side_by_side(*(block(seed, rows, width) for seed in range(max(2, 12 // width + 2))))
+    expected = [[each for each in row if each is not None] for row in grid]
+    assert rows_of(transcribe(page_of(grid), gallery, closed=True)) == expected
+
+
+def test_a_page_shows_how_complete_its_key_is(gallery):
+    strangers = [[20 + each % 3 if each > 4 else each for each in row] for row in block(0)]
+    complete, lacking = (transcribe(page_of(rows), gallery) for rows in (block(0), strangers))
+    assert labels_of(lacking) == [f"s{n}" if n < 20 else None for row in strangers for n in row]
+    pairs = zip(complete.symbols, lacking.symbols, strict=True)
+    gains = [one.probability - other.probability for one, other in pairs if other.label]
+    assert np.median(gains) > 0
+
+
 def test_word_gaps_are_kept_and_single_characters_are_written_together(gallery):
     page = page_of([[0, 1, 2, None, 3, 4, None, 5, 6, 7]])
     assert transcribe(page, gallery).text == "s0 s1 s2   s3 s4   s5 s6 s7"

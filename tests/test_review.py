@@ -79,6 +79,15 @@ def test_drawn_boxes_take_their_place_in_reading_order(review):
     assert review.read(1).page.symbols[0].reason == "blank"
 
 
+def test_a_drawn_box_stays_in_its_own_column_of_text(gallery):
+    review = Review(gallery, None)
+    list(review.add_pages(page_of([[*range(8), 0, None, None, *range(8), 0]] * 5), "ltr"))
+    before = review.read(1).marks[58]
+    edit(review, delete=[58], draw=(before.box._replace(top=before.box.top - 9),))
+    after = review.read(1).marks[58]
+    assert (after.is_drawn, after.line, before.line) == (True, 7, 7)
+
+
 def test_the_work_survives_a_restart(gallery_file, tmp_path):
     def started():
         return Review(Gallery.open(gallery_file), tmp_path / "review")

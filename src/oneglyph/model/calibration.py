@@ -9,6 +9,8 @@ from oneglyph.arrays import Floats
 
 # A key's own crowding counts as much as the model's usual one when the key has this many labels.
 _TRUSTED_LABELS = 4
+_ASSUMED_STRANGERS = 1 / 3  # Of the queries on which the numbers are fitted.
+_TRUSTED_QUERIES = 50  # So many count as much as that assumption.
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,16 @@ class Calibration:
 
     def same_probability(self, score: float) -> float:
         return float(_sigmoid(np.array(self.pair_slope * (score - self.pair_threshold))))
+
+
+def with_own_prior(doubts: Floats) -> Floats:
+    """Doubts for the share of strangers that these queries show (Saerens et al. 2002)."""
+    for_stranger, for_known = doubts / _ASSUMED_STRANGERS, (1 - doubts) / (1 - _ASSUMED_STRANGERS)
+    for _ in range(20):
+        strangers = doubts.sum() + _TRUSTED_QUERIES * _ASSUMED_STRANGERS
+        share = strangers / (len(doubts) + _TRUSTED_QUERIES)
+        doubts = share * for_stranger / (share * for_stranger + (1 - share) * for_known)
+    return doubts
 
 
 def _sigmoid(logits: Floats) -> Floats:

@@ -12,11 +12,13 @@ from oneglyph.model.spec import ModelSpec
 # Chosen on the composed pages of benchmarks/pages.py.
 _SURE = 0.8
 _SHAPE_WEIGHT, _HAND_WEIGHT = 1.05, 0.95
-_HALF_TRUSTED = 2  # So many of a label's symbols on the page count as much as the key does.
+# So many of a label's symbols on the page count as much as the key does.
+_HALF_SHAPE, _HALF_HAND = 2, 1
 _LEAST_SPREAD = np.array([0.21, 0.16, 0.11])
 _ORDINARY_FIT = 0.85
 _FEWEST_TO_LEARN_FROM = 6
-_EXAMPLES_PER_LABEL = 12
+_LEAST_SHARE, _PER_LABEL = 0.1, 24
+_POOLING = 0.25  # Of the sharpness with which a key's examples are pooled.
 _SCORES_AT_ONCE = 4_000_000
 
 
@@ -32,6 +34,26 @@ class Sightings:
     """[symbols, 3]: log width, log height, and how far below the line's middle."""
 
 
+@dataclass(frozen=True)
+class _Witnesses:
+    """Sightings that show how labels are written on this page, label by label."""
+
+    sightings: Indices
+    labels: Indices
+    weights: Floats
+    """A doubtful symbol speaks a little for each of its labels, which beats waiting to be sure."""
+
+    @classmethod
+    def of(cls, read: Indices, labels: Indices, shares: Floats) -> "_Witnesses":
+        rows, ranks = np.nonzero(shares > _LEAST_SHARE)
+        labels, shares = labels[rows, ranks], shares[rows, ranks]
+        order = np.argsort(labels, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+        # A few of each label, evenly spread over the page.
+        kept = np.concatenate([each[:: 1 + (len(each) - 1) // _PER_LABEL] for each in groups])
+        return cls(read[rows[kept]], labels[kept], shares[kept].astype(np.float32))
+
+
 def adapted(
     shortlist: Shortlist,
     seen: Sightings,
@@ -43,21 +65,17 @@ def adapted(
 ) -> Shortlist:
     """`shortlist` has the key's own scores. `reading` is the latest for the sightings `read`."""
     shares = np.exp(spec.calibration.sharpness * (reading.scores - reading.scores[:, :1]))
-    sureness = 1 / shares.sum(axis=1)
-    sureness *= reading.scores[:, 0] > spec.calibration.pair_threshold
-    is_sure = sureness > _SURE
+    shares /= shares.sum(axis=1, keepdims=True)
+    shares *= reading.scores[:, :1] > spec.calibration.pair_threshold
+    is_sure = shares[:, 0] > _SURE
     if is_sure.sum() < _FEWEST_TO_LEARN_FROM:
         return shortlist
     sure, labels = read[is_sure], reading.labels[is_sure, 0]
     expected, spread = _expected_shapes(seen.shapes[sure], labels, key_shapes)
+    witnesses = _Witnesses.of(read, reading.labels, shares)
+    counts, likeness, shapes = _like_the_page(shortlist, seen, witnesses, spec)
 
-    # A few of each label, evenly spread over the page.
-    order = np.argsort(labels, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
-    kept = np.concatenate([each[:: 1 + (len(each) - 1) // _EXAMPLES_PER_LABEL] for each in groups])
-    counts, likeness, shapes = _like_the_page(shortlist, seen, sure[kept], labels[kept], spec)
-
-    trust = (counts / (counts + _HALF_TRUSTED))[..., None]
+    trust = (counts / (counts + _HALF_SHAPE))[..., None]
     misfit = (
         seen.shapes[:, None] - (1 - trust) * expected[shortlist.labels] - trust * shapes
     ) / spread
@@ -68,7 +86,7 @@ def adapted(
     is_own = (shortlist.labels[sure] == labels[:, None]) & (counts[sure] > 0)
     lead = likeness - shortlist.scores
     usual_lead = np.median(lead[sure][is_own]) if is_own.any() else 0.0
-    hand = _HAND_WEIGHT * counts / (counts + _HALF_TRUSTED) * (lead - usual_lead)
+    hand = _HAND_WEIGHT * counts / (counts + _HALF_HAND) * (lead - usual_lead)
     # Where the user has confirmed examples in this hand, guesses must not outvote them.
     hand = np.where(np.isin(shortlist.labels, taught), hand.clip(min=0), hand)
     usual_surprise = np.median(surprise[sure][shortlist.labels[sure] == labels[:, None]])
@@ -80,13 +98,16 @@ def adapted(
     return Shortlist.sorted(shortlist.labels, scores.astype(np.float32))
 
 
-def levelled(reading: Shortlist, spec: ModelSpec) -> Shortlist:
-    """Where most symbols fit their labels very well, a middling fit is a stranger's."""
-    if len(reading.scores) < _FEWEST_TO_LEARN_FROM:
-        return reading
-    ordinary = spec.calibration.score_between(_ORDINARY_FIT)
-    lead = float(np.quantile(reading.scores[:, 0], 0.65)) - ordinary
-    return Shortlist(reading.labels, reading.scores - lead)
+def levelled(reading: Shortlist, plain: Shortlist, spec: ModelSpec) -> Shortlist:
+    """The page says which label is best, and the key's own `plain` score how well that fits.
+
+    A frequent stranger would otherwise vouch for itself.
+    """
+    fits = plain.scores[plain.labels == reading.labels[:, :1]]
+    if len(fits) >= _FEWEST_TO_LEARN_FROM:
+        # Where most symbols fit their labels very well, a middling fit is a stranger's.
+        fits = fits - np.quantile(fits, 0.65) + spec.calibration.score_between(_ORDINARY_FIT)
+    return Shortlist(reading.labels, reading.scores - reading.scores[:, :1] + fits[:, None])
 
 
 def _expected_shapes(shapes: Floats, labels: Indices, key_shapes: Floats) -> tuple[Floats, Floats]:
@@ -104,28 +125,26 @@ def _expected_shapes(shapes: Floats, labels: Indices, key_shapes: Floats) -> tup
 
 
 def _like_the_page(
-    shortlist: Shortlist,
-    seen: Sightings,
-    sure: Indices,
-    labels: Indices,
-    spec: ModelSpec,
+    shortlist: Shortlist, seen: Sightings, witnesses: _Witnesses, spec: ModelSpec
 ) -> tuple[Floats, Floats, Floats]:
-    """For each listed label of each sighting: how many `sure` symbols have that label, their mean
-    score with the sighting, and their mean shape. No symbol is evidence for its own ink."""
-    present, starts = np.unique(labels, return_index=True)
+    """For each listed label of each sighting: how many witnesses the label has, their pooled score
+    with the sighting, and their mean shape. No symbol is evidence for its own ink."""
+    present, starts = np.unique(witnesses.labels, return_index=True)
     columns = np.searchsorted(present, shortlist.labels).clip(max=len(present) - 1)
     totals = np.empty((*columns.shape, 5), np.float32)
-    step = max(1, _SCORES_AT_ONCE // len(sure))
+    own, sharpness = witnesses.sightings, _POOLING * spec.calibration.sharpness
+    step, middle = max(1, _SCORES_AT_ONCE // len(own)), spec.calibration.twin_score
     for first in range(0, len(columns), step):
         rows = slice(first, first + step)
         start, end = seen.extents[rows, :1], seen.extents[rows, 1:2]
-        is_same_ink = seen.lines[rows, None] == seen.lines[sure]
-        is_same_ink &= (start <= seen.extents[sure, 1]) & (end >= seen.extents[sure, 0])
-        counted = (~is_same_ink).astype(np.float32)
-        scores = spec.head.scores(seen.embeddings[rows], seen.embeddings[sure])
-        for place, values in enumerate((1, scores, *seen.shapes[sure].T.astype(np.float32))):
+        is_same_ink = seen.lines[rows, None] == seen.lines[own]
+        is_same_ink &= (start <= seen.extents[own, 1]) & (end >= seen.extents[own, 0])
+        counted = ~is_same_ink * witnesses.weights
+        scores = spec.head.scores(seen.embeddings[rows], seen.embeddings[own])
+        likelihoods = np.exp(sharpness * (scores - middle))
+        for place, values in enumerate((1, likelihoods, *seen.shapes[own].T.astype(np.float32))):
             sums = np.add.reduceat(counted * values, starts, axis=1)
             totals[rows, :, place] = np.take_along_axis(sums, columns[rows], 1)
     counts = totals[..., 0] * (present[columns] == shortlist.labels)
     means = totals[..., 1:] / np.maximum(totals[..., :1], 1e-6)
-    return counts, means[..., 0], means[..., 1:]
+    return counts, middle + np.log(means[..., 0] + 1e-30) / sharpness, means[..., 1:]

@@ -9,6 +9,7 @@ import numpy as np
 
 from oneglyph.arrays import Flags, Floats, Indices
 from oneglyph.errors import PictureError
+from oneglyph.pages.blocks import blocks_of
 from oneglyph.pages.ink import PageInk
 from oneglyph.pages.pieces import Piece
 from oneglyph.results import Direction
@@ -74,6 +75,19 @@ def find_lines(page: PageInk, direction: Direction, looseness: float) -> Layout:
         return Layout([], 1.0)
     blobs = blobs.only(~_is_page_edge(blobs, page.ink.shape, size))
     along, across = line_axes(blobs.x, blobs.y, page.skew, direction)
+    extents = np.stack([*blobs.span(along), *blobs.span(across)], axis=1) / size
+    lines: list[list[Piece]] = []
+    for block in blocks_of(extents, direction):
+        own = blobs.only(np.isin(np.arange(len(extents)), block))
+        whole = _whole_lines(
+            _lines_of(own, page, direction, size), page, direction, size / looseness
+        )
+        lines += whole[::-1] if direction == "columns-rtl" else whole
+    return Layout(lines, size)
+
+
+def _lines_of(blobs: _Blobs, page: PageInk, direction: Direction, size: float) -> list[list[Piece]]:
+    along, across = line_axes(blobs.x, blobs.y, page.skew, direction)
     along, across = (along - along.min()) / size, (across - across.min()) / size
 
     # Drawing each symbol's ink towards its centre keeps lines apart that nearly touch.
@@ -97,8 +111,7 @@ def find_lines(page: PageInk, direction: Direction, looseness: float) -> Layout:
         lines[line_of[order[start]]].append(
             Piece(x[own], y[own], ink[own], along[own], across[own])
         )
-    lines = _whole_lines(lines, page, direction, size / looseness)
-    return Layout(lines[::-1] if direction == "columns-rtl" else lines, size)
+    return lines
 
 
 def _blobs(page: PageInk) -> _Blobs:

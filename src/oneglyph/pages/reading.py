@@ -51,7 +51,7 @@ class PageReader:
             return self.label([shapes[n] for n in read], lines[read], key, top=top, closed=closed)
         index = key.fitted_to(self._embed([shapes[n] for n in _sample(read)]))
 
-        shortlist, read = self._read(lattices, index, key)
+        plain, shortlist, read = self._read(lattices, index, key)
         # Cutting every blob would take several times as long, so cut those that fit no label well.
         good = self._model.spec.calibration.twin_score
         settled = {piece for n in read if shortlist.scores[n, 0] > good for piece in shapes[n]}
@@ -66,10 +66,9 @@ class PageReader:
         if sum(map(len, parts)) > len(lengths):
             lattices = [Lattice(line, usual_ink) for line in parts]
             shapes, lines = self._guesses(lattices)
-            shortlist, read = self._read(lattices, index, key)
-        answers = index.answers(
-            levelled(shortlist.of(read), self._model.spec), top=top, closed=closed
-        )
+            plain, shortlist, read = self._read(lattices, index, key)
+        final = levelled(shortlist.of(read), plain.of(read), self._model.spec)
+        answers = index.answers(final, top=top, closed=closed, together=True)
         chosen = [shapes[n] for n in read]
         return Reading(chosen, self._sight(chosen, lines[read]), answers)
 
@@ -94,15 +93,13 @@ class PageReader:
             shortlist = adapted(
                 plain, seen, everything, key.shapes, self._model.spec, shortlist, own
             )
-        return Reading(
-            shapes,
-            seen,
-            index.answers(levelled(shortlist, self._model.spec), top=top, closed=closed),
-        )
+        final = levelled(shortlist, plain, self._model.spec)
+        return Reading(shapes, seen, index.answers(final, top=top, closed=closed, together=True))
 
     def _read(
         self, lattices: list[Lattice], index: Index, key: PageKey
-    ) -> tuple[Shortlist, Indices]:
+    ) -> tuple[Shortlist, Shortlist, Indices]:
+        """Every guess's scores by the key alone and with the page's help, and the best guesses."""
         seen, spec = self._sight(*self._guesses(lattices)), self._model.spec
         shortlist = plain = index.shortlist(seen.embeddings)
         # Below the floor a symbol is simply unknown, and no cutting into likelier bits is earned.
@@ -111,7 +108,7 @@ class PageReader:
         for _ in range(_ROUNDS):
             shortlist = adapted(plain, seen, read, key.shapes, spec, shortlist.of(read))
             read = _best(lattices, np.maximum(shortlist.scores[:, 0], floor))
-        return shortlist, read
+        return plain, shortlist, read
 
     @staticmethod
     def _guesses(lattices: list[Lattice]) -> tuple[list[Shape], Indices]:

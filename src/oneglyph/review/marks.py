@@ -97,9 +97,11 @@ def _insert(marks: list[Mark], new: Mark, direction: Direction) -> None:
     along = (edges[:, 0] + edges[:, 2]) / (-2 if direction == "rtl" else 2)
     across = (edges[:, 1] + edges[:, 3]) / (-2 if direction == "columns-rtl" else 2)
     along, across = along[:-1] - along[-1], across[:-1] - across[-1]
-    nearest = int((np.abs(along) + 20 * np.abs(across)).argmin())
-    lines, line = np.array([each.line for each in marks]), marks[nearest].line
     breadths = edges[:, 3] - edges[:, 1]
+    # A line of the next block of text may be just as level, so a little off counts for nothing.
+    off_level = (np.abs(across) - 0.4 * np.median(breadths)).clip(0)
+    nearest = int((np.abs(along) + 20 * off_level).argmin())
+    lines, line = np.array([each.line for each in marks]), marks[nearest].line
     if abs(across[nearest]) > 0.9 * max(np.median(breadths), breadths[-1]):
         line += int(across[nearest] < 0)
         marks[:] = [replace(each, line=each.line + (each.line >= line)) for each in marks]
