@@ -3,12 +3,14 @@ import io
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
 import zipfile
 
 import pytest
 from symbols import draw, write
+from variations import saved
 
 from oneglyph import Gallery
 
@@ -26,6 +28,34 @@ def test_classify_answers_the_rest_when_a_file_is_bad(cli, key, tmp_path):
     assert answered["label"] == "s2"
     assert (bad["label"], bad["candidates"]) == (None, [])
     assert "bad.png: not a picture" in bad["error"]
+
+
+@pytest.fixture(scope="module")
+def many_files(tmp_path_factory):
+    """Enough for worker processes to be started."""
+    folder, contents = tmp_path_factory.mktemp("many"), [saved(draw(n, 1)) for n in range(7)]
+    for number in range(2100):
+        (folder / f"{number}.png").write_bytes(contents[number % 7] if number != 1500 else b"junk")
+    return folder
+
+
+def test_thousands_of_files_get_the_same_answers_in_order(cli, gallery, key, many_files):
+    answers = rows(cli("classify", key, many_files, "--format", "jsonl", status=1))
+    assert "1500.png: not a picture" in answers.pop(1500)["error"]
+    expected = [(str(many_files / f"{n}.png"), f"s{n % 7}") for n in range(2100) if n != 1500]
+    assert [(each["path"], each["label"]) for each in answers] == expected
+    alone = gallery.classify(many_files / "2099.png").probability
+    assert answers[-1]["probability"] == pytest.approx(alone, abs=1e-3)
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_no_worker_outlives_the_command(key, many_files, how):
+    command = [sys.executable, "-m", "oneglyph", "classify", key, *[many_files] * 20]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.send_signal(how)
+        # The workers share its pipes, which close only when all have gone.
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,8 @@ def test_a_models_network_comes_back_from_its_file(model):
     prepared = np.stack([model.spec.preparation.apply(draw(n)) for n in range(3)])
     with torch.no_grad():
         again = imported(model)(torch.tensor(prepared[:, None] / 255, dtype=torch.float32))
-    assert np.allclose(again, model.embed_prepared(prepared), atol=1e-4)
+    # The file also rounds the values between its layers.
+    assert np.linalg.norm(again.numpy() - model.embed_prepared(prepared), axis=1).max() < 0.08
 
 
 def test_a_folder_fine_tunes_the_shipped_model_even_with_one_picture_a_class(cli, model, tmp_path):

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 import torch
+from symbols import draw
 from torch.nn import functional
 
 from oneglyph import Model
 from oneglyph.model.spec import ModelSpec
 from oneglyph.pictures.preparation import Preparation
-from oneglyph.training.export import export
+from oneglyph.training.export import export, imported
 from oneglyph.training.layers import Convolution, CosineHead, SqueezeExcitation, WeightedL1Head
 from oneglyph.training.losses import every_pair_loss, separate_pairs_loss
 from oneglyph.training.networks import Siamese
@@ -132,3 +133,13 @@ def test_the_exported_file_scores_as_torch_does(model, name, network):
         embeddings = exported.embed_prepared(pictures)
         assert np.allclose(embeddings, expected, atol=1e-4)
         assert np.allclose(exported.spec.head.scores(embeddings, embeddings), scores, atol=1e-3)
+
+
+def test_an_8_bit_file_is_small_and_close_to_the_full_one(model):
+    twin = imported(model)
+    pictures = np.stack([model.spec.preparation.apply(draw(symbol)) for symbol in range(60)])
+    full, rounded = export(twin, model.spec), export(twin, model.spec, pictures[:40])
+    assert len(rounded) < 0.4 * len(full)
+    assert b"site-packages" not in rounded
+    exact, close = (Model(each).embed_prepared(pictures[40:]) for each in (full, rounded))
+    assert 0 < np.abs(exact @ exact.T - close @ close.T).max() < 0.03

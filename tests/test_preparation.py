@@ -102,3 +102,22 @@ def test_any_pixels_are_prepared_or_blank(pixels):
     except BlankPictureError:
         return
     assert prepared.shape == (32, 32)
+
+
+def disc(colours):
+    """A filled circle on white, cut from colours [200, 200, 3]."""
+    inside = cv2.circle(np.zeros((200, 200), np.uint8), (100, 100), 70, 1, cv2.FILLED)
+    return np.where(inside[..., None], colours, 255).astype(np.uint8)
+
+
+def test_a_thing_cut_out_on_white_is_no_symbol_but_a_filled_shape_is(model):
+    rng = np.random.default_rng(0)
+    light = np.linspace(0.4, 1, 200)[:, None, None]
+    fruit = disc(light * np.linspace((250, 60, 20), (190, 200, 40), 200))
+    assert model.verify(fruit, fruit[:, ::-1]).reason == "blank"
+
+    pressure = cv2.resize(rng.uniform(0.6, 1, (30, 30)), (200, 200))[..., None]
+    crayon = disc(255 - pressure * (230, 180, 20))
+    two_inks = disc(np.where(light > 0.7, (200, 0, 0), (0, 0, 160)))
+    for shape in (crayon, two_inks):
+        assert model.verify(saved(shape, "JPEG"), disc(np.zeros(3))).same

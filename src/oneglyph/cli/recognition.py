@@ -29,6 +29,8 @@ def classify(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Label pictures from the examples in KEY."""
+    from oneglyph.pictures.workers import prepared_if_many
+
     if next(find_pictures(paths), None) is None:
         raise OneglyphError(f"no pictures in {', '.join(paths)}")
     gallery = open_key(key, model)
@@ -36,7 +38,8 @@ def classify(
 
     def rows() -> Iterator[Row]:
         nonlocal failures
-        results = gallery.classify_each(find_pictures(paths), top=top, closed=closed)
+        pictures = prepared_if_many(find_pictures(paths), gallery.model.spec.preparation)
+        results = gallery.classify_each(pictures, top=top, closed=closed)
         for result in tracked(results, "classifying", lambda: sum(1 for _ in find_pictures(paths))):
             failures += result.error is not None
             yield result.to_json()

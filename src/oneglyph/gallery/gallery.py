@@ -21,6 +21,7 @@ from oneglyph.model.model import Embedded, Model
 from oneglyph.pictures import preparation
 from oneglyph.pictures.decoding import Picture
 from oneglyph.pictures.folders import natural_order
+from oneglyph.pictures.workers import Prepared
 from oneglyph.results import Addition, Classification
 
 _log = logging.getLogger(__name__)
@@ -173,7 +174,7 @@ class Gallery:
         return list(self.classify_each(pictures, top=top, closed=closed))
 
     def classify_each(
-        self, pictures: Iterable[Picture], *, top: int = 3, closed: bool = False
+        self, pictures: Iterable[Picture | Prepared], *, top: int = 3, closed: bool = False
     ) -> Iterator[Classification]:
         """`classify_many` as a stream, whose memory does not grow with the number of pictures."""
         if top < 1:

@@ -3,12 +3,10 @@
 import hashlib
 import itertools
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +14,8 @@ from oneglyph.arrays import Floats, Pixels
 from oneglyph.errors import BlankPictureError, ModelError, PictureError
 from oneglyph.model.named import model_path
 from oneglyph.model.spec import ModelSpec
-from oneglyph.pictures.decoding import Picture, file_size, is_one_picture, name_of
+from oneglyph.pictures.decoding import Picture, is_one_picture
+from oneglyph.pictures.workers import WORKERS, Prepared, in_order, prepared_if_small
 from oneglyph.results import Verification
 
 # ONNX Runtime sends telemetry unless this is set before its first import.
@@ -24,10 +23,6 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 _BATCH_PIXELS = 32 * 48 * 48  # Small batches keep the feature maps in the cache.
-_LARGE_FILE_BYTES = 20_000
-
-_Job: TypeAlias = tuple[str | None, Callable[[], Pixels | PictureError]]
-"""A picture's path, and a call that prepares it."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +77,7 @@ class Model:
     def verify(self, first: Picture, second: Picture) -> Verification:
         """Say whether two pictures show the same symbol."""
         embeddings = []
-        for each in self._embed_batch([self._job(first), self._job(second)]):
+        for each in self._embed_batch([first, second]):
             if not isinstance(each.outcome, BlankPictureError):
                 embeddings.append(each.embedding()[None])
         if len(embeddings) < 2:
@@ -100,11 +95,14 @@ class Model:
         rows = [each.embedding() for batch in self.embed_batches(pictures) for each in batch]
         return np.array(rows, dtype=np.float32).reshape(-1, self.width)
 
-    def embed_batches(self, pictures: Iterable[Picture]) -> Iterator[list[Embedded]]:
+    def embed_batches(self, pictures: Iterable[Picture | Prepared]) -> Iterator[list[Embedded]]:
         """Embed any number of pictures in order, on all cores and in bounded memory."""
         if is_one_picture(pictures):
             raise PictureError("expected several pictures, such as a list; this is one")
-        source = map(self._job, pictures)
+        source = (
+            each if isinstance(each, Prepared) else prepared_if_small(each, self.spec.preparation)
+            for each in pictures
+        )
         # Batches start small, so that a handful of large photographs is shared out too.
         sizes = (min(self._batch_size, 2 * number) for number in itertools.count(1))
         batches = iter(lambda: list(itertools.islice(source, next(sizes))), [])
@@ -112,14 +110,9 @@ class Model:
         if len(opening) < 2:
             yield from map(self._embed_batch, opening)
             return
-        workers = _worker_count()
-        with ThreadPoolExecutor(workers) as pool:
-            pending: deque[Future[list[Embedded]]] = deque()
-            for batch in itertools.chain(opening, batches):
-                pending.append(pool.submit(self._embed_batch, batch))
-                if len(pending) > workers:
-                    yield pending.popleft().result()
-            yield from (future.result() for future in pending)
+        with ThreadPoolExecutor(WORKERS) as pool:
+            tasks = itertools.chain(opening, batches)
+            yield from in_order(pool, self._embed_batch, tasks, ahead=WORKERS)
 
     def embed_inks(self, inks: Iterable[Pixels]) -> Floats:
         """Embed maps of ink that has been found already, where 0 is paper and 255 is ink."""
@@ -129,35 +122,23 @@ class Model:
         """Embed what `spec.preparation` made. The network runs while an iterator makes more."""
         source = iter(prepared)
         batches = iter(lambda: list(itertools.islice(source, self._batch_size)), [])
-        with ThreadPoolExecutor(_worker_count()) as pool:
+        with ThreadPoolExecutor(WORKERS) as pool:
             parts = pool.map(self._run, map(np.stack, batches))
             return np.concatenate([np.empty((0, self.width), np.float32), *parts])
 
-    def _job(self, picture: Picture) -> _Job:
-        """Leave a large file to a worker, and prepare any other picture now.
-
-        Small files are mostly Python's work, so threads would only queue for the interpreter. An
-        array or image may be reused for the caller's next picture, as video and TIFF readers do.
-        """
-        if file_size(picture) > _LARGE_FILE_BYTES:
-            return name_of(picture), lambda: self._prepare(picture)
-        prepared = self._prepare(picture)
-        return name_of(picture), lambda: prepared
-
-    def _prepare(self, picture: Picture) -> Pixels | PictureError:
-        try:
-            return self.spec.preparation.read(picture)
-        except PictureError as error:
-            # A fresh copy, since a traceback would keep the decoded pixels alive.
-            return type(error)(str(error))
-
-    def _embed_batch(self, jobs: list[_Job]) -> list[Embedded]:
-        prepared = [(path, prepare()) for path, prepare in jobs]
-        usable = [each for _, each in prepared if not isinstance(each, PictureError)]
+    def _embed_batch(self, jobs: Sequence[Picture | Prepared]) -> list[Embedded]:
+        prepared = [
+            each if isinstance(each, Prepared) else Prepared.of(each, self.spec.preparation)
+            for each in jobs
+        ]
+        usable = [each.outcome for each in prepared if isinstance(each.outcome, np.ndarray)]
         embeddings = iter(self._run(np.stack(usable)) if usable else ())
         return [
-            Embedded(path, each if isinstance(each, PictureError) else next(embeddings))
-            for path, each in prepared
+            Embedded(
+                each.path,
+                each.outcome if isinstance(each.outcome, PictureError) else next(embeddings),
+            )
+            for each in prepared
         ]
 
     def _run(self, prepared: Pixels) -> Floats:
@@ -165,8 +146,3 @@ class Model:
         ink = channels_first.astype(np.float32, order="C") / 255
         embeddings: Floats = self._session.run(None, {"ink": ink})[0]
         return embeddings
-
-
-def _worker_count() -> int:
-    # Preparation holds the interpreter lock part of the time, so more threads would only queue.
-    return min(4, os.cpu_count() or 1)

@@ -7,6 +7,7 @@ import numpy as np
 
 from oneglyph.arrays import Pixels
 from oneglyph.errors import BlankPictureError
+from oneglyph.pictures.cut_outs import is_cut_out
 from oneglyph.pictures.paper import darkness, rim_of
 from oneglyph.pictures.specks import without_specks
 from oneglyph.pictures.tones import FAINTEST_INK, Tones, ink_of_both_tones
@@ -75,4 +76,7 @@ def _ink(pixels: Pixels, faintest: float) -> Pixels:
     if tones.contrast < max(faintest, 4.5 * grain):
         return np.zeros_like(dark)
     is_faint = tones.contrast < max(2.5 * FAINTEST_INK, 7 * grain)
-    return without_specks(ink_of_both_tones(dark, tones), is_faint=is_faint)
+    ink = without_specks(ink_of_both_tones(dark, tones), is_faint=is_faint)
+    if is_cut_out(pixels, ink):
+        raise BlankPictureError(_BUSY)
+    return ink

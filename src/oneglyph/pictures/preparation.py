@@ -14,7 +14,7 @@ from oneglyph.pictures.decoding import Picture, decode, decode_draft
 from oneglyph.pictures.ink import ENOUGH_SIDE, find_ink
 
 # Raise this when a change gives any picture other pixels: galleries then embed theirs again.
-REVISION = 2
+REVISION = 3
 
 # The frame spans this many standard deviations of the ink, which holds nearly every symbol whole.
 _FRAME_DEVIATIONS = 5.0

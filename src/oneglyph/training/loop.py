@@ -20,6 +20,7 @@ from oneglyph.datasets.prepared import PreparedSet
 from oneglyph.errors import DivergedError, TrainingError
 from oneglyph.evaluation.episodes import accuracy, answer, draw_episodes, score_of
 from oneglyph.files import replacing
+from oneglyph.model.scoring import Head
 from oneglyph.training.data import TrainingData
 from oneglyph.training.distortion import distort
 from oneglyph.training.hardware import Hardware
@@ -78,7 +79,7 @@ class Run:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self.network = (start or Siamese(recipe.network, recipe.data.size)).to(hardware.device)
-        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._parallel = hardware.parallel(self.network)
         self._episodes = draw_episodes(data.validation, count=_VALIDATION_EPISODES)
         self._sampler = (
@@ -168,13 +169,14 @@ class Run:
         self.network.train()
         return embeddings.cpu().numpy()
 
-    def accuracy(self) -> float:
-        """One-shot, on the validation classes, of the network as it is now."""
-        score = score_of(self.embed(self.data.validation), self.network.exported_head())
-        return accuracy([answer(group, score) for group in self._episodes])
+    def accuracy(self, embeddings: Floats, head: Head) -> float:
+        """One-shot, from any model's embeddings of the validation pictures."""
+        return accuracy([answer(group, score_of(embeddings, head)) for group in self._episodes])
 
     def _validate(self) -> None:
-        result = self.accuracy() if self.hardware.leads else 0.0
+        result = 0.0
+        if self.hardware.leads:
+            result = self.accuracy(self.embed(self.data.validation), self.network.exported_head())
         progress = self.progress
         entry = {"step": progress.step, "seconds": progress.seconds, "loss": progress.loss}
         progress.history.append(entry | {"accuracy": self.hardware.from_leader(result)})

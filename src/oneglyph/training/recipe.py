@@ -65,6 +65,7 @@ class NetworkSettings(Settings):
     embedding: PositiveInt = 128
     head: Literal["cosine", "weighted-l1"] = "cosine"
     whitening: BelowOne = 0.0
+    int8: bool = False
     head_bias: bool = False
     signed_input: bool = False
     initialisation: Literal["default", "koch", "he-glorot"] = "default"
@@ -185,7 +186,7 @@ class Recipe(Settings):
 
     def with_network_of(self, recorded: dict[str, Any]) -> "Recipe":
         """A copy for fine-tuning the model that recorded that recipe."""
-        own = {"fine_tune": True, "whitening": self.network.whitening}
+        own = self.network.model_dump(include={"fine_tune", "whitening", "int8"})
         data = {name: recorded["data"][name] for name in ("size", "centre")}
         return self.changed({"data": data, "network": recorded["network"] | own})
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from oneglyph.arrays import Pixels
 from oneglyph.datasets.dataset import Dataset
 from oneglyph.errors import DivergedError, TrainingError
 from oneglyph.evaluation.episodes import score_of
@@ -23,6 +24,7 @@ from oneglyph.training.loop import Progress, Run
 from oneglyph.training.recipe import Recipe
 
 _FEWEST_TO_CALIBRATE = 10  # Classes. With fewer, the starting model's numbers are the better guess.
+_TYPICAL_BATCHES = 8
 
 _log = logging.getLogger(__name__)
 
@@ -70,14 +72,13 @@ def train(
                 len(prepared.training.class_sizes),
                 hardware.describe(),
             )
-        before = run.accuracy() if start else 0.0
         try:
             for progress in run.train(checkpoint):
                 if on_step and hardware.leads:
                     on_step(progress)
             content = b""
             if hardware.leads:
-                content = _better_file(run, start, before) if start else model_file(run)
+                content = _better_file(run, start) if start else model_file(run)
             content = hardware.from_leader(content)
         except DivergedError:
             checkpoint.unlink(missing_ok=True)  # It would only lead here again.
@@ -90,10 +91,13 @@ def train(
     return Model(content)
 
 
-def _better_file(run: Run, start: Model, before: float) -> bytes:
+def _better_file(run: Run, start: Model) -> bytes:
     """The fine-tuned model, unless it does worse than the one that it started from."""
+    held_out = run.data.validation.pictures
+    before = run.accuracy(start.embed_prepared(held_out), start.spec.head)
     content = model_file(run, start.spec, {"accuracy_before": before})
-    after = run.accuracy()
+    tuned = Model(content)
+    after = run.accuracy(tuned.embed_prepared(held_out), tuned.spec.head)
     _log.info(
         "one-shot accuracy on %d held-out classes: %.1f%% before, %.1f%% after",
         *(len(run.data.validation.class_sizes), 100 * before, 100 * after),
@@ -127,7 +131,13 @@ def model_file(
         _record(run) | (notes or {}),
         (start.trained_pictures if start else b"") + b"".join(run.data.training.digests),
     )
-    return export(run.network, spec)
+    return export(run.network, spec, _typical(run) if run.recipe.network.int8 else None)
+
+
+def _typical(run: Run) -> Pixels:
+    """As training saw them: the thick pens among them reach values that thin ones do not."""
+    inks = [run.batch(number)[0][:, 0].cpu().numpy() for number in range(_TYPICAL_BATCHES)]
+    return np.asarray(255 * np.concatenate(inks), np.uint8)
 
 
 def _record(run: Run) -> dict[str, Any]:
