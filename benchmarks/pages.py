@@ -25,6 +25,7 @@ COMPOSED = [
     ("scripts/mnist", True, 0.8),
     ("Keble", False, 1.0),
     ("Avesta", False, 0.7),
+    ("ULOG", False, 1.0),
 ]
 DIGIT_PAGE = sorted("8125134607789")
 
@@ -57,6 +58,7 @@ def composed_cases(data, seed=0):
         page, truth = compose(others, rng, stretch=stretch, gap=0.3)
         yield f"{name}, apart", key, photographed(turned(page, 3), rng), truth
         yield f"{name}, touching", key, *compose(others, rng, stretch=stretch, gap=0.1)
+        yield f"{name}, spaced", key, *compose(others, rng, stretch=stretch, gap=0.7)
 
 
 def error_rate(page, key, truth, **options):

@@ -13,6 +13,7 @@ from oneglyph import Gallery, OneglyphError, cut_key, symbol_errors, transcribe
 from oneglyph.errors import GalleryError, PictureError
 from oneglyph.evaluation.transcription import edit_distance
 from oneglyph.pages import lines
+from oneglyph.pictures.decoding import decode
 
 ROWS = [[0, 1, 2, 3, 4, 5, 6, 7], [7, 5, 3, 1, 6, 4, 2, 0], [2, 2, 6, 0, 3, 7, 1, 5]]
 LABELS = [f"s{symbol}" for row in ROWS for symbol in row]
@@ -145,6 +146,25 @@ def test_touching_symbols_are_cut_apart(gallery):
     assert cv2.connectedComponents(255 - page)[0] < 35
     read = labels_of(transcribe(page, gallery, closed=True))
     assert edit_distance(truth[0] + truth[1], read) <= 4
+
+
+def test_symbols_that_stand_apart_keep_their_loose_parts(omniglot, model):
+    inks = {
+        each.name: [255 - decode(one.source) for one in each.drawings]
+        for each in omniglot.characters
+        if each.group == "ULOG"  # Made of separate strokes, some of which are symbols too.
+    }
+    (key := Gallery(model=model)).add_many((name, 255 - each[0]) for name, each in inks.items())
+    page, _ = compose(inks, np.random.default_rng(0), lines=3, per_line=20, gap=0.7)
+    assert abs(len(transcribe(page, key).symbols) - 60) <= 6
+
+
+def test_short_words_are_not_taken_for_symbols(gallery):
+    inks = {f"s{n}": [255 - draw(n, hand) for hand in range(1, 4)] for n in range(8)}
+    rng = np.random.default_rng(0)
+    words = [compose(inks, rng, lines=1, per_line=2, gap=0.2, stretch=0.6) for _ in range(12)]
+    read = transcribe(np.hstack([page for page, _ in words]), gallery, closed=True)
+    assert edit_distance([each for _, truth in words for each in truth[0]], labels_of(read)) <= 2
 
 
 def test_marks_join_their_symbols_and_size_tells_shapes_apart(model):

@@ -45,7 +45,7 @@ class PageKey:
         self.shapes = np.empty((0, 3))
         """Each label's log width, log height, and how far below its picture's middle it lies."""
         self.looseness = 1.0
-        """A usual symbol's size over that of its largest blob: well over 1 for a dotted script."""
+        """A usual symbol's size over that of its usual blob: well over 1 for a dotted script."""
         self._revision: object = None
         self._examples: list[list[int]] = []
         self._measured: dict[int, _Example] = {}
@@ -112,9 +112,10 @@ def _measured(pixels: Pixels) -> _Example:
     left, top, width, height = cv2.boundingRect(ink)
     scale = pixels.shape[0] / len(ink)
     shape = math.log(width * scale), math.log(height * scale), (top + height / 2) / len(ink) - 0.5
-    largest_blob = cv2.connectedComponentsWithStats(ink)[2][1:, 2:4].max()
+    *_, widths, heights, areas = cv2.connectedComponentsWithStats(ink)[2][1:].T
+    usual_blob = np.quantile(widths + heights, 0.5, weights=areas, method="inverted_cdf")
     inside = ink[top : top + height, left : left + width]
-    return _Example(inside, shape, float(max(width, height) / largest_blob))
+    return _Example(inside, shape, float((width + height) / usual_blob))
 
 
 def _climb(steps: Sequence[float], start: float, height: Callable[[float], float]) -> float:

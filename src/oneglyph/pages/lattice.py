@@ -14,6 +14,7 @@ from oneglyph.pages.pieces import Piece
 _SYMBOL_COST = 0.05  # Or every speck that resembles a full stop would be one.
 _GAP_COST, _FREE_GAP, _WIDEST_GAP = 0.5, 0.03, 0.4  # For joining pieces across a gap.
 _OVERLAP_COST = 0.45  # For parting pieces that lie one above the other.
+_CROWDING_COST = 1.3  # For parting pieces that are closer than this page's symbols are.
 _CUT_COST, _CUT_INK_COST = 0.1, 0.3
 _AFLOAT_COST, _WIDTH_COST = 0.5, 0.03  # For a symbol far off its line, or very wide.
 _PIECE_WEIGHT = 0.3
@@ -37,7 +38,8 @@ class Guess:
 
 
 class Lattice:
-    def __init__(self, pieces: Sequence[Piece], usual_ink: float) -> None:
+    def __init__(self, pieces: Sequence[Piece], usual_ink: float, spacing: float) -> None:
+        self._spacing = spacing
         self.pieces = sorted(pieces, key=lambda each: sum(each.core))
         # Each piece counts a little for being there at all, or a dot would count for nothing.
         self._weights = [
@@ -81,9 +83,11 @@ class Lattice:
             gap = piece.core[0] - end if last > first + 1 else 0.0
             start, end = min(start, piece.core[0]), max(end, piece.core[1])
             is_one_blob = piece.whole is not None and piece.whole is self.pieces[first].whole
-            if gap > _WIDEST_GAP or (guesses and end - start > _WIDEST_SYMBOL and not is_one_blob):
+            if gap > max(_WIDEST_GAP, self._spacing) or (
+                guesses and end - start > _WIDEST_SYMBOL and not is_one_blob
+            ):
                 break
-            gain -= _GAP_COST * max(0.0, gap - _FREE_GAP)
+            gain -= _GAP_COST * max(0.0, gap - max(_FREE_GAP, self._spacing / 2))
             members = range(first, last)
             guesses.append(self._guess(first, last, members, gain))
             # A mark between two parts of a symbol need not belong to it.
@@ -118,6 +122,10 @@ class Lattice:
             shared = min(end, other_end) - max(start, other_start)
             share = max(0.0, shared) / max(0.05, min(end - start, other_end - other_start))
             cost += _OVERLAP_COST * share**2 * min(1, *self._weights[place - 1 : place + 1])
+        if place:
+            reach = max(each.core[1] for each in self.pieces[max(0, place - 4) : place])
+            lack = max(0.0, self._spacing - max(0.0, piece.core[0] - reach))
+            cost += _CROWDING_COST * lack * min(1, 2 * min(self._weights[place - 1 : place + 1]))
         return cost
 
 

@@ -13,6 +13,7 @@ from oneglyph.pages.key import PageKey
 from oneglyph.pages.lattice import Lattice
 from oneglyph.pages.lines import Layout
 from oneglyph.pages.pieces import Piece, cut, drawn
+from oneglyph.pages.spacing import spacing_of
 from oneglyph.results import Classification
 
 _ROUNDS = 2  # Of learning from the page; a third changes next to nothing.
@@ -43,13 +44,18 @@ class PageReader:
         """Find the symbols among the pieces, and label them."""
         lengths = np.array([len(piece) for line in layout.lines for piece in line])
         usual_ink = float(np.quantile(lengths, 0.4, weights=lengths, method="inverted_cdf"))
-        lattices = [Lattice(line, usual_ink) for line in layout.lines]
-        # By their places alone, which is all there is without a key.
-        shapes, lines = self._guesses(lattices)
-        read = _best(lattices, np.full(len(shapes), _BLIND_SCORE))
-        if not key.labels or not len(read):
-            return self.label([shapes[n] for n in read], lines[read], key, top=top, closed=closed)
-        index = key.fitted_to(self._embed([shapes[n] for n in _sample(read)]))
+        # Wide gaps may part symbols or short words, and only a key can tell which.
+        for spacing in dict.fromkeys([spacing_of(layout.lines) if key.labels else 0.0, 0.0]):
+            lattices = [Lattice(line, usual_ink, spacing) for line in layout.lines]
+            # By their places alone, which is all there is without a key.
+            shapes, lines = self._guesses(lattices)
+            read = _best(lattices, np.full(len(shapes), _BLIND_SCORE))
+            blind = [shapes[n] for n in read]
+            if not key.labels or not blind:
+                return self.label(blind, lines[read], key, top=top, closed=closed)
+            index = key.fitted_to(self._embed([shapes[n] for n in _sample(read)]))
+            if not spacing or self._are_symbols([each for each in blind if len(each) > 1], index):
+                break
 
         plain, shortlist, read = self._read(lattices, index, key)
         # Cutting every blob would take several times as long, so cut those that fit no label well.
@@ -64,7 +70,7 @@ class PageReader:
             for line in layout.lines
         ]
         if sum(map(len, parts)) > len(lengths):
-            lattices = [Lattice(line, usual_ink) for line in parts]
+            lattices = [Lattice(line, usual_ink, spacing) for line in parts]
             shapes, lines = self._guesses(lattices)
             plain, shortlist, read = self._read(lattices, index, key)
         final = levelled(shortlist.of(read), plain.of(read), self._model.spec)
@@ -109,6 +115,12 @@ class PageReader:
             shortlist = adapted(plain, seen, read, key.shapes, spec, shortlist.of(read))
             read = _best(lattices, np.maximum(shortlist.scores[:, 0], floor))
         return plain, shortlist, read
+
+    def _are_symbols(self, shapes: list[Shape], index: Index) -> bool:
+        if not shapes:
+            return True
+        scores = index.shortlist(self._embed(shapes[:: 1 + len(shapes) // _SAMPLE])).scores[:, 0]
+        return bool(np.median(scores) > self._model.spec.calibration.pair_threshold)
 
     @staticmethod
     def _guesses(lattices: list[Lattice]) -> tuple[list[Shape], Indices]:
