@@ -63,8 +63,16 @@ def composed_cases(data, seed=0):
 
 def error_rate(page, key, truth, **options):
     labels = [label for line in truth for label in line]
-    read = [each.text for each in transcribe(page, key, **options).symbols]
+    read = [each.label or "?" for each in transcribe(page, key, **options).symbols]
     return 100 * edit_distance(labels, read) / len(labels)
+
+
+def with_a_third_of(key, truth):
+    """A key that lacks two thirds of the labels, and the truth with those as unknown."""
+    part = Gallery()
+    part.add_many((each, key.picture(key.examples(each)[0].id)) for each in list(key.labels)[1::3])
+    known = part.labels
+    return part, [[each if each in known else "?" for each in line] for line in truth]
 
 
 def key_from(folder, shots, keep=lambda drawing: True):
@@ -77,8 +85,11 @@ def key_from(folder, shots, keep=lambda drawing: True):
 def copiale_lines(data):
     for shots in (1, 10):
         key = key_from(data / "scripts/cipher-copiale", shots)
-        rate = symbol_errors(data / "pages/copiale-lines", key, closed=True).rate
-        print(f"| Copiale lines, {shots} example(s) a label | {rate:.1%} symbol errors |")
+        closed, default = (
+            symbol_errors(data / "pages/copiale-lines", key, closed=each).rate
+            for each in (True, False)
+        )
+        print(f"| Copiale lines, {shots} a label | {closed:.1%} closed, {default:.1%} by default |")
 
 
 def digit_pages(data):
@@ -134,9 +145,10 @@ def walls(data):
 
 
 def main(data):
-    print("| Composed page | Symbol errors, closed | By default |\n|---|---|---|")
+    print("| Composed page | Closed | By default | A third of the key |\n|---|---|---|---|")
     for name, key, page, truth in composed_cases(data):
-        rates = (error_rate(page, key, truth, closed=closed) for closed in (True, False))
+        rates = [error_rate(page, key, truth, closed=closed) for closed in (True, False)]
+        rates.append(error_rate(page, *with_a_third_of(key, truth)))
         print(f"| {name} | {' | '.join(f'{each:.1f}%' for each in rates)} |", flush=True)
     print("\n| Real pages | Result |\n|---|---|")
     copiale_lines(data)

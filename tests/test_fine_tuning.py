@@ -31,7 +31,7 @@ def test_a_models_network_comes_back_from_its_file(model):
 def test_a_folder_fine_tunes_the_shipped_model_even_with_one_picture_a_class(cli, model, tmp_path):
     folder = write_classes(tmp_path / "classes", range(300, 312), hands=1)
     said = cli("train", folder, "--out", tmp_path / "m.onnx", "--steps", 3).stderr
-    assert "distorted copies" in said
+    assert said.count("distorted copies") == said.count("% before") == 1
     before, after = map(float, re.search(r"([\d.]+)% before, ([\d.]+)% after", said).groups())
     tuned = Model.load(tmp_path / "m.onnx")
     assert before > 80

@@ -132,6 +132,19 @@ def test_a_page_shows_how_complete_its_key_is(gallery):
     assert np.median(gains) > 0
 
 
+def test_a_key_of_a_few_labels_leaves_the_rest_of_the_page_unknown(model):
+    (key := Gallery(model=model)).add_many((f"s{n}", draw(n)) for n in (0, 1))
+    rows = np.random.default_rng(0).integers(0, 24, (6, 12))
+    named = [each for each in labels_of(transcribe(page_of(rows.tolist()), key)) if each]
+    assert (rows < 2).sum() <= len(named) < 0.3 * rows.size
+
+
+def test_blocks_that_are_not_level_are_read_from_the_top(gallery):
+    address, body = block(0, 4), block(1, 4)
+    page = page_of([[None] * 11 + row for row in address] + body)
+    assert rows_of(transcribe(page, gallery, closed=True)) == address + body
+
+
 def test_word_gaps_are_kept_and_single_characters_are_written_together(gallery):
     page = page_of([[0, 1, 2, None, 3, 4, None, 5, 6, 7]])
     assert transcribe(page, gallery).text == "s0 s1 s2   s3 s4   s5 s6 s7"

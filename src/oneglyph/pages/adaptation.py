@@ -15,7 +15,7 @@ _SHAPE_WEIGHT, _HAND_WEIGHT = 1.05, 0.95
 # So many of a label's symbols on the page count as much as the key does.
 _HALF_SHAPE, _HALF_HAND = 2, 1
 _LEAST_SPREAD = np.array([0.21, 0.16, 0.11])
-_ORDINARY_FIT = 0.85
+_GOOD_FIT, _POOR_FIT = 0.95, 0.85
 _FEWEST_TO_LEARN_FROM = 6
 _LEAST_SHARE, _PER_LABEL = 0.1, 24
 _POOLING = 0.25  # Of the sharpness with which a key's examples are pooled.
@@ -105,8 +105,10 @@ def levelled(reading: Shortlist, plain: Shortlist, spec: ModelSpec) -> Shortlist
     """
     fits = plain.scores[plain.labels == reading.labels[:, :1]]
     if len(fits) >= _FEWEST_TO_LEARN_FROM:
-        # Where most symbols fit their labels very well, a middling fit is a stranger's.
-        fits = fits - np.quantile(fits, 0.65) + spec.calibration.score_between(_ORDINARY_FIT)
+        # Where many symbols fit very well, a middling fit is a stranger's. Where none does, the
+        # key may be from another hand, but it may as well lack most symbols.
+        good = spec.calibration.score_between(_GOOD_FIT)
+        fits = fits + good - max(np.quantile(fits, 0.8), spec.calibration.score_between(_POOR_FIT))
     return Shortlist(reading.labels, reading.scores - reading.scores[:, :1] + fits[:, None])
 
 

@@ -5,16 +5,17 @@ import numpy as np
 from oneglyph.arrays import Floats, Indices
 from oneglyph.results import Direction
 
-_CELLS = 4  # To a symbol's size, which is the unit of all lengths here.
-_GUTTER = 1.5
+# All lengths here are in symbol sizes.
+_GUTTER, _STEP = 1.5, 0.25
 # Anything smaller is a column of a table, or a group of a cipher that is written in fives.
 _NARROWEST, _SHORTEST, _FEWEST = 12, 6, 30
-_BESIDE_GUTTER = 0.6  # Of all the writing. The rest is a heading or a footer.
+_STRAYS = 1  # Blobs that may lie in a gutter.
 
 
 def blocks_of(extents: Floats, direction: Direction) -> list[Indices]:
     """The blobs of each block, in reading order, from their start, end, top and bottom."""
-    is_large = np.maximum(extents[:, 1] - extents[:, 0], extents[:, 3] - extents[:, 2]) > 0.4
+    lengths, breadths = extents[:, 1] - extents[:, 0], extents[:, 3] - extents[:, 2]
+    is_large = (lengths > 0.2) & (np.maximum(lengths, breadths) > 0.4)  # No speck, and no fold.
     if (gutter := _gutter(extents[is_large])) is None:
         return [np.arange(len(extents))]
     middle, top, bottom = gutter
@@ -38,30 +39,40 @@ def _gutter(extents: Floats) -> tuple[float, float, float] | None:
     if len(extents) < 2 * _FEWEST or np.ptp(extents[:, 2:]) < _SHORTEST:
         return None
     start, end, top, bottom = extents.T
-    heights, best, most = (top + bottom) / 2, None, _BESIDE_GUTTER * len(extents)
+    heights, best, most = (top + bottom) / 2, None, 2 * _FEWEST
     ordered = np.sort(heights)
-    for middle in np.arange(start.min() + _NARROWEST, end.max() - _NARROWEST, 1 / _CELLS).tolist():
-        crossing = heights[(start < middle + _GUTTER / 2) & (end > middle - _GUTTER / 2)]
+    for middle in np.arange(start.min() + _NARROWEST, end.max() - _NARROWEST, _STEP).tolist():
+        distances = np.maximum(start - middle, middle - end)
+        is_crossing = distances < _GUTTER / 2
+        if is_crossing.sum() <= _STRAYS:  # Amid the text, that is a blot or an overlong line.
+            is_crossing &= (heights < ordered[0] + 3) | (heights > ordered[-1] - 3)
         # A line that crosses the strip stays whole.
-        stops = np.concatenate([[-np.inf], np.sort(crossing), [np.inf]])
+        stops = np.concatenate([[-np.inf], np.sort(heights[is_crossing]), [np.inf]])
         tops, bottoms = stops[:-1] + 0.8, stops[1:] - 0.8
         counts = ordered.searchsorted(bottoms) - ordered.searchsorted(tops)
         if counts[run := counts.argmax()] <= most:
             continue
-        beside = extents[(heights >= tops[run]) & (heights < bottoms[run])]
-        is_first = beside[:, 0] < middle
-        mirrored = beside[is_first][:, [1, 0, 2, 3]] * [-1, -1, 1, 1]
-        if _is_text(mirrored) and _is_text(beside[~is_first]):
+        beside = extents[(heights >= tops[run]) & (heights < bottoms[run]) & (distances > 0)]
+        first, second = beside[beside[:, 0] < middle], beside[beside[:, 0] >= middle]
+        mirrored = first[:, [1, 0, 2, 3]] * [-1, -1, 1, 1]
+        if _is_text(mirrored) and _is_text(second) and _are_level(first, second):
             best, most = (middle, float(tops[run]), float(bottoms[run])), counts[run]
     return best
 
 
 def _is_text(extents: Floats) -> bool:
-    """Whether the writing up to the next empty strip is large enough to be a block."""
-    if len(extents) < _FEWEST:
-        return False
+    """Whether a block of writing comes first, or after one narrow strip such as line numbers."""
     extents = extents[np.argsort(extents[:, 0])]
-    reach = np.maximum.accumulate(extents[:, 1])
-    count = int(np.append(extents[1:, 0] - reach[:-1] > _GUTTER, True).argmax()) + 1
-    width, height = reach[count - 1] - extents[0, 0], np.ptp(extents[:count, 2:])
-    return bool(count >= _FEWEST and width >= _NARROWEST and height >= _SHORTEST)
+    gaps = extents[1:, 0] - np.maximum.accumulate(extents[:-1, 1])
+    return any(
+        len(each) >= _FEWEST
+        and np.ptp(each[:, :2]) >= _NARROWEST
+        and np.ptp(each[:, 2:]) >= _SHORTEST
+        for each in np.split(extents, np.flatnonzero(gaps > _GUTTER) + 1)[:2]
+    )
+
+
+def _are_level(first: Floats, second: Floats) -> bool:
+    """Unlike a letter's address and its body, or verses that take turns."""
+    one, other = (set((each[:, 2:].mean(axis=1) // 2).tolist()) for each in (first, second))
+    return len(one & other) > 0.7 * min(len(one), len(other))

@@ -18,6 +18,7 @@ _COARSEST_GRAIN = 12  # On anything rougher, ink need not stand out by as much.
 _ROUGHEST_GROUND = 25  # Once smoothed, weathered stone seldom has more than 20.
 _MOST_RIM_CROSSINGS = 50
 _BUSY = "no symbol stands out in the picture; for photographs there is the model 'photo'"
+_THING = "it looks like a photograph of a thing; for those there is the model 'photo'"
 
 
 def find_ink(pixels: Pixels) -> Pixels:
@@ -78,5 +79,5 @@ def _ink(pixels: Pixels, faintest: float) -> Pixels:
     is_faint = tones.contrast < max(2.5 * FAINTEST_INK, 7 * grain)
     ink = without_specks(ink_of_both_tones(dark, tones), is_faint=is_faint)
     if is_cut_out(pixels, ink):
-        raise BlankPictureError(_BUSY)
+        raise BlankPictureError(_THING)
     return ink

@@ -6,7 +6,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
@@ -14,7 +14,7 @@ from typing import TypeVar
 import cv2
 
 from oneglyph.arrays import Pixels
-from oneglyph.errors import PictureError
+from oneglyph.errors import OneglyphError, PictureError
 from oneglyph.pictures.decoding import Picture, file_size, name_of
 from oneglyph.pictures.preparation import Preparation
 
@@ -83,8 +83,16 @@ def prepared_if_many(
 
     tasks = iter(lambda: list(itertools.islice(files, _FILES_A_TASK)), [])
     with ProcessPoolExecutor(WORKERS, get_context("spawn"), _start_worker) as pool:
-        for batch in in_order(pool, partial(_prepare_all, preparation), tasks, ahead=2 * WORKERS):
-            yield from batch
+        # Ctrl-C is this process's business, and workers that start now inherit ignoring it.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        for _ in range(WORKERS):
+            pool.submit(os.getpid)
+        signal.signal(signal.SIGINT, handler)
+        work = partial(_prepare_all, preparation)
+        try:
+            yield from itertools.chain.from_iterable(in_order(pool, work, tasks, ahead=2 * WORKERS))
+        except BrokenExecutor as error:
+            raise OneglyphError("a helping process was killed, perhaps for memory") from error
 
 
 def _prepare_all(preparation: Preparation, paths: list[str]) -> list[Picture | Prepared]:
@@ -92,7 +100,7 @@ def _prepare_all(preparation: Preparation, paths: list[str]) -> list[Picture | P
 
 
 def _start_worker() -> None:
-    """It leaves Ctrl-C to its parent, and ends with it even if that is killed."""
+    """It ends with its parent, even if that is killed."""
     from multiprocessing import parent_process
 
     def follow_parent() -> None:
@@ -101,5 +109,4 @@ def _start_worker() -> None:
         os._exit(1)
 
     cv2.setNumThreads(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow_parent, daemon=True).start()

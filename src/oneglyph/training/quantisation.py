@@ -1,5 +1,6 @@
 """Round a model file's heavy layers to 8 bits, which run faster, and read their weights back."""
 
+import contextlib
 import logging
 import tempfile
 from pathlib import Path
@@ -31,9 +32,10 @@ def quantised(model: onnx.ModelProto, pictures: Pixels) -> onnx.ModelProto:
         [node.name for node in model.graph.node if node.op_type == kind]
         for kind in ("Conv", "Relu", "Gemm")
     )
-    # It advises a preparation that the export has made already.
-    logging.root.addFilter(quiet := lambda record: "pre-process" not in str(record.msg))
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as afterwards:
+        # It logs to the root, which would set up a handler there for the rest of the program.
+        logging.root.addHandler(quiet := logging.NullHandler())
+        afterwards.callback(logging.root.removeHandler, quiet)
         quantize_static(
             model,
             path := Path(scratch, "model.onnx"),
@@ -45,7 +47,6 @@ def quantised(model: onnx.ModelProto, pictures: Pixels) -> onnx.ModelProto:
             per_channel=True,
             reduce_range=True,  # Or sums overflow on a processor without VNNI.
         )
-        logging.root.removeFilter(quiet)
         return onnx.load(path)
 
 
