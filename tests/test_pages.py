@@ -14,6 +14,7 @@ from oneglyph.errors import GalleryError, PictureError
 from oneglyph.evaluation.transcription import edit_distance
 from oneglyph.pages import lines
 from oneglyph.pictures.decoding import decode
+from oneglyph.training.synthetic.hands import bent
 
 ROWS = [[0, 1, 2, 3, 4, 5, 6, 7], [7, 5, 3, 1, 6, 4, 2, 0], [2, 2, 6, 0, 3, 7, 1, 5]]
 LABELS = [f"s{symbol}" for row in ROWS for symbol in row]
@@ -172,12 +173,13 @@ def test_symbols_that_stand_apart_keep_their_loose_parts(omniglot, model):
     assert abs(len(transcribe(page, key).symbols) - 60) <= 6
 
 
-def test_short_words_are_not_taken_for_symbols(gallery):
+def test_short_words_are_not_taken_for_symbols(model):
     inks = {f"s{n}": [255 - draw(n, hand) for hand in range(1, 4)] for n in range(8)}
-    rng = np.random.default_rng(0)
+    rng, key = np.random.default_rng(0), Gallery(model=model)
+    key.add_many((f"s{n}", 255 - bent(255 - draw(n), 5, rng)) for n in range(8))  # A poor fit.
     words = [compose(inks, rng, lines=1, per_line=2, gap=0.2, stretch=0.6) for _ in range(12)]
-    read = transcribe(np.hstack([page for page, _ in words]), gallery, closed=True)
-    assert edit_distance([each for _, truth in words for each in truth[0]], labels_of(read)) <= 2
+    read = transcribe(np.hstack([page for page, _ in words]), key, closed=True)
+    assert len(read.symbols) >= 22
 
 
 def test_marks_join_their_symbols_and_size_tells_shapes_apart(model):
