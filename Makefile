@@ -27,11 +27,7 @@ FONTS := $(addprefix fonts-, ancient-scripts aoyagi-kouzan-t aoyagi-soseki arphi
 OMNIGLOT ?= omniglot
 model: .venv/dev-installed
 	dpkg -s $(FONTS) >/dev/null || sudo apt-get install $(FONTS)
-	mkdir -p build
-	test -f build/first.onnx || $(BIN)/oneglyph train "$(OMNIGLOT)" --recipe glyph --out build/first.onnx
-	$(BIN)/oneglyph train "$(OMNIGLOT)" --recipe glyph-again --model build/first.onnx --seed 1 \
-		--out src/oneglyph/model/glyph.onnx
-	rm build/first.onnx
+	$(BIN)/oneglyph train "$(OMNIGLOT)" --recipe glyph --out src/oneglyph/model/glyph.onnx
 
 benchmark: .venv/dev-installed
 	@test -d "$(ONEGLYPH_DATA)" || { echo "set ONEGLYPH_DATA: see docs/architecture.md"; exit 2; }

@@ -1,6 +1,6 @@
 """Recipes that train only on what one of Omniglot's published settings allows.
 
-Usage: python benchmarks/settings.py OMNIGLOT        (about half an hour on one core)
+Usage: python benchmarks/settings.py OMNIGLOT        (about 45 minutes on one core)
 """
 
 import statistics
@@ -35,8 +35,6 @@ if __name__ == "__main__":
     for turned in (True, False):
         for split in ("minimal-1", "minimal-2"):
             changes = {"data": {"split": split}, "sampling": {"turned_classes": turned}}
-            if not turned:  # An eighth of the classes are learnt in a third of the steps.
-                changes["schedule"] = {"epochs": 2}
             name = f"{split}, {'with' if turned else 'without'} turned classes"
             measure(omniglot, name, Recipe.load("minimal").changed(changes))
     measure(omniglot, "between-alphabets", Recipe.load("between-alphabets"), "between-alphabets", 1)

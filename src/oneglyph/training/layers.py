@@ -115,8 +115,6 @@ class UnitLength(nn.Module):
 
     def forward(self, embeddings: Tensor) -> Tensor:
         unit = nn.functional.normalize(embeddings, dim=1)
-        if self.training:  # The measure is fitted afterwards, to what has been learnt.
-            return unit
         return unit * (3 - 2 * unit @ self.clutter).clamp(0.2, 1.0)[:, None]
 
 

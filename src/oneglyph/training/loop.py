@@ -79,7 +79,7 @@ class Run:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self.network = (start or Siamese(recipe.network, recipe.data.size)).to(hardware.device)
-        self.network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._parallel = hardware.parallel(self.network)
         self._episodes = draw_episodes(data.validation, count=_VALIDATION_EPISODES)
         self._sampler = (
