@@ -146,6 +146,11 @@ def test_blocks_that_are_not_level_are_read_from_the_top(gallery):
     assert rows_of(transcribe(page, gallery, closed=True)) == address + body
 
 
+def test_a_lone_symbol_at_the_very_end_of_a_line_is_kept(gallery):
+    line = page_of([[0, None, None, 1, 2, 3, 4, 5]])
+    assert labels_of(transcribe(line[:, cv2.boundingRect(255 - line)[0] :], gallery)) == LABELS[:6]
+
+
 def test_word_gaps_are_kept_and_single_characters_are_written_together(gallery):
     page = page_of([[0, 1, 2, None, 3, 4, None, 5, 6, 7]])
     assert transcribe(page, gallery).text == "s0 s1 s2   s3 s4   s5 s6 s7"

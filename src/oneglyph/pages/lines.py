@@ -17,6 +17,7 @@ from oneglyph.results import Direction
 MAX_PIECES = 40_000  # A dense A3 page has about 15,000.
 
 _SMALLEST_SYMBOL = 6  # Pixels.
+_WIDEST_STRIP = 5  # Symbol sizes.
 _CELLS = 6  # To a symbol's size, in the map on which lines are traced.
 
 
@@ -141,6 +142,9 @@ def _is_page_edge(blobs: _Blobs, shape: tuple[int, ...], size: float) -> Flags:
     is_inner = ~on_rim & (np.maximum(right - left, bottom - top) > 0.5 * size)
     if is_inner.sum() < 3 or min(shape) < 2 * size:  # Cropped closely.
         return np.zeros_like(on_rim)
+    if min(shape) < _WIDEST_STRIP * size:  # A line that was cut out may end in a lone symbol.
+        near, far = (top, bottom) if shape[0] < shape[1] else (left, right)
+        on_rim = (near <= 1) | (far >= min(shape) - 2)
     rows, columns = (
         ((low + high) / 2 / size).astype(int) for low, high in ((top, bottom), (left, right))
     )
