@@ -14,7 +14,7 @@ from composed import compose, photographed, turned
 
 from oneglyph import Dataset, Gallery, symbol_errors, transcribe
 from oneglyph.evaluation.transcription import edit_distance
-from oneglyph.pages.key_sheets import cut_key
+from oneglyph.keys.sheets import cut_key
 from oneglyph.pictures.decoding import decode
 
 # The set, whether its ground is dark, and how much wider than the key's the page's symbols are.

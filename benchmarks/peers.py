@@ -35,7 +35,7 @@ def unit(rows):
 def framed(file, size):
     """The peers that need it get oneglyph's own preparation, which helps them a lot."""
     try:
-        return Preparation(size).read(file)
+        return Preparation(size).read(file)[0]
     except BlankPictureError:
         return np.zeros((size, size), np.uint8)
 

@@ -11,7 +11,7 @@ from PIL import Image
 from symbols import page_of, write
 
 from oneglyph import transcribe
-from oneglyph.pages.page_xml import page_xml
+from oneglyph.formats.page_xml import page_xml
 
 ROWS = [[0, 1, None, 2, 3], [4, 5, 6, 7]]
 TEXT = "s0 s1   s2 s3\ns4 s5 s6 s7\n"

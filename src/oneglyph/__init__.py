@@ -22,10 +22,10 @@ if TYPE_CHECKING:
     from oneglyph.evaluation.evaluate import evaluate
     from oneglyph.evaluation.transcription import symbol_errors
     from oneglyph.gallery.gallery import Gallery
+    from oneglyph.keys.sheets import cut_key
     from oneglyph.model.model import Model
-    from oneglyph.pages.key_sheets import cut_key
-    from oneglyph.pages.transcribe import transcribe
     from oneglyph.training.train import train as train
+    from oneglyph.transcription import transcribe
 
 # `train` is left out, so that `from oneglyph import *` works without the 'train' extra.
 __all__ = [
@@ -54,9 +54,9 @@ _MODULES = {
     "Gallery": "gallery.gallery",
     "Model": "model.model",
     "evaluate": "evaluation.evaluate",
-    "transcribe": "pages.transcribe",
+    "transcribe": "transcription",
     "symbol_errors": "evaluation.transcription",
-    "cut_key": "pages.key_sheets",
+    "cut_key": "keys.sheets",
     "train": "training.train",
 }
 

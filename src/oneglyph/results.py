@@ -38,6 +38,8 @@ class Classification:
     reason: Literal["unknown", "blank"] | None = None
     error: str | None = None
     candidates: tuple[Candidate, ...] = ()
+    note: str | None = None
+    """A doubt about the picture itself, in plain words."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -47,6 +49,7 @@ class Classification:
             "reason": self.reason,
             "error": self.error,
             "candidates": [candidate.to_json() for candidate in self.candidates],
+            "note": self.note,
         }
 
 
@@ -57,6 +60,29 @@ class Box(NamedTuple):
     top: int
     right: int
     bottom: int
+
+
+class Point(NamedTuple):
+    x: int
+    y: int
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """Where the symbols with this `line` number lie."""
+
+    number: int
+    baseline: tuple[Point, ...]
+    """From left to right as the symbols stand, whichever way they are read; down a column."""
+    outline: tuple[Point, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    """A block of writing, such as a column."""
+
+    outline: tuple[Point, ...]
+    lines: tuple[Line, ...]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -92,7 +118,8 @@ class Page:
     error: str | None = None
     direction: Direction = "ltr"
     separator: str = " "
-    """Between the labels of a word: nothing if all the key's labels are single characters."""
+    """Between the labels of a word: nothing if most of the key's labels are single letters."""
+    regions: tuple[Region, ...] = ()
 
     @property
     def lines(self) -> list[list[list[Symbol]]]:
@@ -141,6 +168,7 @@ class Verification:
     """The chance that they are the same, if that was as likely as not beforehand."""
     score: float | None
     reason: Literal["blank"] | None = None
+    note: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -148,6 +176,7 @@ class Verification:
             "probability": _rounded(self.probability),
             "score": _rounded(self.score),
             "reason": self.reason,
+            "note": self.note,
         }
 
 

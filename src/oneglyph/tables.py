@@ -14,14 +14,14 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 def flattened(row: Row, top: int) -> Row:
     """A classification's or a symbol's JSON, with its box and its candidates as columns."""
-    flat = {name: value for name, value in row.items() if name not in ("box", "candidates")}
+    flat = {name: value for name, value in row.items() if name not in ("box", "candidates", "note")}
     if "box" in row:
         flat |= zip(Box._fields, row["box"] or [None] * 4, strict=True)
     for place in range(top):
         candidate = row["candidates"][place] if place < len(row["candidates"]) else {}
         for name in ("label", "probability", "score"):
             flat[f"{name}_{place + 1}"] = candidate.get(name)
-    return flat
+    return flat | {"note": row["note"]}
 
 
 def csv_lines(rows: Iterable[Row]) -> Iterator[str]:

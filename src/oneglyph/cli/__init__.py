@@ -26,6 +26,7 @@ app.command()(pages.transcribe)
 app.command()(serve.serve)
 app.add_typer(gallery.app, name="gallery")
 app.command()(research.train)
+app.command()(research.train_part)
 app.command()(research.evaluate)
 app.command()(research.search)
 

@@ -21,7 +21,7 @@ from oneglyph.cli.output import Format, printable, show, summary, tell, tracked
 from oneglyph.errors import OneglyphError, PictureError
 from oneglyph.files import check_writable, replacing
 from oneglyph.pictures.folders import find_pictures
-from oneglyph.results import Page
+from oneglyph.results import Box, Page
 from oneglyph.tables import Row, flattened
 
 if TYPE_CHECKING:
@@ -45,6 +45,13 @@ def transcribe(
     closed: ClosedOption = False,
     direction: DirectionOption = "ltr",
     boxes: BoxesOption = None,
+    region: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="LEFT,TOP,RIGHT,BOTTOM",
+            help="Read only this part of each page, in pixels. May be repeated.",
+        ),
+    ] = None,
     top: TopOption = 3,
     page_xml: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Also write each page as PAGE XML.")
@@ -58,8 +65,8 @@ def transcribe(
     ] = PageFormat.TEXT,
 ) -> None:
     """Find and label every symbol of a page. An empty KEY folder gives an inventory of them."""
-    from oneglyph.pages.scans import PAGE_SUFFIXES
-    from oneglyph.pages.transcribe import transcribe_each
+    from oneglyph.pictures.scans import PAGE_SUFFIXES
+    from oneglyph.transcription import transcribe_each
 
     # What an earlier run drew into the same folder is no page.
     files = [
@@ -69,6 +76,7 @@ def transcribe(
     ]
     if not files:
         raise OneglyphError(f"no pages in {', '.join(pages)}")
+    regions = list(map(_region, region or ()))
     gallery = open_key(key, model, may_be_empty=True)
     failures, names = len(gallery.left_out), set[str]()
 
@@ -76,7 +84,13 @@ def transcribe(
         nonlocal failures
         each_file = tracked(files, "transcribing", lambda: len(files), fewest=2)
         for page, scan in transcribe_each(
-            each_file, gallery, closed=closed, direction=direction, boxes=boxes, top=top
+            each_file,
+            gallery,
+            closed=closed,
+            direction=direction,
+            boxes=boxes,
+            regions=regions,
+            top=top,
         ):
             if isinstance(scan.outcome, Exception) or page.error:
                 failures += 1
@@ -93,6 +107,15 @@ def transcribe(
         rows = (row for page in read() for row in page.to_json())
         show(rows, Format(form), for_csv=lambda row: flattened(row, top), for_table=_summary)
     raise typer.Exit(1 if failures else 0)
+
+
+def _region(text: str) -> Box:
+    try:
+        return Box(*map(int, text.split(",")))
+    except (TypeError, ValueError):
+        raise OneglyphError(
+            f"--region takes four whole numbers, as in 0,0,800,600, not {text!r}"
+        ) from None
 
 
 def _show_text(pages: Iterator[Page]) -> None:
@@ -138,8 +161,8 @@ def _write_files(
     xml_folder: Path | None,
     overlay_folder: Path | None,
 ) -> None:
-    from oneglyph.pages.overlay import overlay_png
-    from oneglyph.pages.page_xml import PAGE_XML_MARK, page_xml
+    from oneglyph.formats.overlay import overlay_png
+    from oneglyph.formats.page_xml import PAGE_XML_MARK, page_xml
     from oneglyph.pictures.decoding import as_file
 
     def write(path: Path, content: bytes, kind: str, mark: str) -> None:

@@ -68,6 +68,8 @@ def verify(
     except PictureError as error:
         tell(f"oneglyph: {error}")
         raise typer.Exit(1) from error
+    if result.note:
+        tell(f"oneglyph: one of the pictures is in doubt: {result.note}")
     show([result.to_json()], form, for_table=_verdict)
 
 

@@ -1,7 +1,7 @@
-"""`train`, `evaluate` and `search`."""
+"""`train`, `train-part`, `evaluate` and `search`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 import typer
 
@@ -28,6 +28,9 @@ RecipeOption = Annotated[
     str, typer.Option(metavar="NAME|FILE.toml", help="Such as quick, glyph, koch or se-resnet.")
 ]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**31)]
+MoreOption = Annotated[
+    str | None, typer.Option(metavar="FOLDER", help="Further class folders or zips of drawings.")
+]
 ReportOption = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Also write a page with charts.")
 ]
@@ -45,6 +48,7 @@ def train(
     model: Annotated[
         str, typer.Option(metavar="NAME|FILE", help="The model to fine-tune.")
     ] = "glyph",
+    more: MoreOption = None,
     seed: SeedOption = 0,
     steps: Annotated[int | None, typer.Option(min=1, help="Instead of the recipe's.")] = None,
 ) -> None:
@@ -67,7 +71,33 @@ def train(
             if progress.has_just_validated:
                 tell(f"step {progress.step}/{progress.steps}, {progress.seconds:.0f} s: {state}")
 
-        run(data, out, recipe=recipe, model=model, seed=seed, steps=steps, on_step=on_step)
+        run(
+            data,
+            out,
+            recipe=recipe,
+            model=model,
+            more=more,
+            seed=seed,
+            steps=steps,
+            on_step=on_step,
+        )
+
+
+def train_part(
+    part: Annotated[Literal["ink", "finder", "judges"], typer.Argument(help="Which to train.")],
+    data: DataArgument,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")],
+    more: MoreOption = None,
+    seed: SeedOption = 0,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Instead of the usual steps, or judges' documents.")
+    ] = None,
+) -> None:
+    """Train one of the shipped parts that find symbols, on pages made up from DATA and fonts."""
+    with needs_extra("train", "Training"):
+        from oneglyph.training.parts import train_part as run
+
+    run(part, data, out, more=more, seed=seed, steps=steps)
 
 
 def evaluate(

@@ -45,7 +45,7 @@ class Dataset:
     def load(cls, data: "str | os.PathLike[str] | Dataset") -> "Dataset":
         """Read a folder of class folders, a folder that holds Omniglot, or the word `omniglot`.
 
-        Omniglot may be zipped or unpacked. The word downloads it once into the user's cache.
+        Each may be zipped or unpacked. The word downloads it once into the user's cache.
         """
         if isinstance(data, Dataset):
             return data
@@ -64,7 +64,7 @@ class Dataset:
                 for path, source in read_part(part)
             )
             return cls("Omniglot", _characters(files), omniglot_folder=folder)
-        characters = _characters(read_part(folder))
+        characters = _characters(read_part(folder)) or _characters(_zipped(folder))
         if len(characters) < 2:
             raise DataError(f"{folder}: needs two or more subfolders of pictures, one per class")
         return cls(folder.resolve().name, characters)
@@ -102,6 +102,13 @@ def read_part(part: Path) -> Iterator[tuple[PurePath, str | bytes]]:
                     yield member, archive.read(name)
     except (OSError, zipfile.BadZipFile) as error:
         raise DataError(f"{part}: {error}") from error
+
+
+def _zipped(folder: Path) -> Iterator[tuple[PurePath, str | bytes]]:
+    """The pictures of the zips in a folder. Each zip is a group."""
+    for archive in sorted(folder.rglob("*.zip")):
+        for path, source in read_part(archive):
+            yield archive.relative_to(folder).with_suffix("") / path, source
 
 
 def _characters(files: Iterable[tuple[PurePath, str | bytes]]) -> tuple[Character, ...]:

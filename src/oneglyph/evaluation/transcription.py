@@ -9,9 +9,9 @@ import numpy as np
 from oneglyph.errors import DataError, PictureError
 from oneglyph.files import read_text
 from oneglyph.gallery.gallery import Gallery
-from oneglyph.pages.transcribe import transcribe_each
 from oneglyph.pictures.folders import normalise
 from oneglyph.results import Direction, SymbolErrors
+from oneglyph.transcription import transcribe_each
 
 TRUTH_FILE = "truth.tsv"
 _NOT_IN_KEY = "?"

@@ -24,6 +24,8 @@ from oneglyph.pictures.folders import natural_order
 from oneglyph.pictures.workers import Prepared
 from oneglyph.results import Addition, Classification
 
+_TWINS_NAMED = 5
+
 _log = logging.getLogger(__name__)
 
 
@@ -64,8 +66,16 @@ class Gallery:
         symbols would then be taken for something else, so that is an error.
         """
         gallery = cls(model=model)
-        for offers in take_in(gallery.model, labelled_pictures(folder)):
-            gallery.left_out += [each for each in gallery._add(offers, twins=False) if each.error]
+        twins = {}
+        for each in gallery.add_each(labelled_pictures(folder)):
+            if each.error:
+                gallery.left_out.append(each)
+            elif each.resembles:
+                twins[" and ".join(map(repr, sorted([each.label, each.resembles])))] = None
+        if twins:
+            more = f", and {len(twins) - _TWINS_NAMED} more pairs" * (len(twins) > _TWINS_NAMED)
+            named = ", ".join(list(twins)[:_TWINS_NAMED])
+            _log.warning("these labels have examples that look just alike: %s%s", named, more)
         labels = gallery._store.counts()
         for failure in gallery.left_out:
             if failure.label not in labels:
@@ -130,7 +140,7 @@ class Gallery:
         (offer,) = next(take_in(self.model, [(label, picture)]))
         if offer.error:
             raise type(offer.error)(offer.error.naming(offer.path))
-        return self._add([offer], twins=True)[0]
+        return self._add([offer])[0]
 
     def add_many(self, labelled: Iterable[tuple[str, Picture]]) -> list[Addition]:
         """Add (label, picture) pairs. One that cannot be used gets an `error`; the rest go in."""
@@ -139,7 +149,7 @@ class Gallery:
     def add_each(self, labelled: Iterable[tuple[str, Picture]]) -> Iterator[Addition]:
         """`add_many` as a stream: an example has been saved by the time that it is yielded."""
         for offers in take_in(self.model, labelled):
-            yield from self._add(offers, twins=True)
+            yield from self._add(offers)
 
     def rename(self, old: str, new: str, *, merge: bool = False) -> None:
         """Rename a label. If the new one exists, that takes `merge`, since it cannot be undone."""
@@ -195,16 +205,16 @@ class Gallery:
             elif isinstance(each.outcome, PictureError):
                 yield Classification(each.path, error=each.outcome.naming(each.path))
             else:
-                yield replace(next(answers), path=each.path)
+                yield replace(next(answers), path=each.path, note=each.note)
 
-    def _add(self, offers: list[Offer], *, twins: bool) -> list[Addition]:
+    def _add(self, offers: list[Offer]) -> list[Addition]:
         examples = [offer.example for offer in offers if offer.example]
         with self._lock:
             index = self._current_index()
             numbers = self._store.add(self._model_key, examples) if examples else []
             new = [each for each, number in zip(examples, numbers, strict=True) if number]
             index.append([each.label for each in new], self._matrix(each.vector for each in new))
-            resembled = iter(index.twins_of_newest(len(new)) if twins else ())
+            resembled = iter(index.twins_of_newest(len(new)))
         additions, outcomes = [], iter(numbers)
         for offer in offers:
             number = None if offer.error else next(outcomes)

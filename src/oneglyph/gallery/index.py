@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oneglyph.arrays import Floats, Indices
-from oneglyph.model.calibration import KeyProfile, with_own_prior
+from oneglyph.model.calibration import KeyProfile
 from oneglyph.model.scoring import pool_examples
 from oneglyph.model.spec import ModelSpec
 from oneglyph.results import Candidate, Classification
@@ -77,19 +77,12 @@ class Index:
             scores[part] = np.take_along_axis(pooled, labels[part], 1)
         return Shortlist.sorted(labels, scores)
 
-    def answers(
-        self, shortlist: Shortlist, *, top: int, closed: bool, together: bool = False
-    ) -> list[Classification]:
-        """The answers, without their paths. `closed` rules out that no label is right.
-
-        Queries that belong `together`, as a page's do, show how complete the key is.
-        """
+    def answers(self, shortlist: Shortlist, *, top: int, closed: bool) -> list[Classification]:
+        """The answers, without their paths. `closed` rules out that no label is right."""
         calibration = self._spec.calibration
         shares, doubts = calibration.probabilities(shortlist.scores, self._grouped().profile)
         if closed:
             doubts = np.zeros_like(doubts)
-        elif together:
-            doubts = with_own_prior(doubts)
         tables = (shortlist.labels, shares * (1 - doubts[:, None]), shortlist.scores)
         answers = []
         for doubt, *row in zip(doubts, *(each[:, :top].tolist() for each in tables), strict=True):

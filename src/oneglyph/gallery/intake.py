@@ -1,5 +1,6 @@
 """Read, check and embed the pictures that are offered to a gallery."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from oneglyph.pictures.folders import normalise
 
 # One transaction's worth: few waits for the disk, little memory, and short waits for other writers.
 _CHUNK_PICTURES, _CHUNK_BYTES = 1000, 64_000_000
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -59,9 +62,11 @@ def take_in(model: Model, labelled: Iterable[tuple[str, Picture]]) -> Iterator[l
 
 def _embed(model: Model, decoded: list[tuple[Offer, bytes, Pixels]]) -> None:
     batches = model.embed_batches(pixels for _, _, pixels in decoded)
-    outcomes = [each.outcome for batch in batches for each in batch]
-    for (offer, content, pixels), outcome in zip(decoded, outcomes, strict=True):
-        if isinstance(outcome, PictureError):
+    embedded = [each for batch in batches for each in batch]
+    for (offer, content, pixels), each in zip(decoded, embedded, strict=True):
+        if each.note:
+            _log.warning("%s: %s", offer.path or f"an example of {offer.label!r}", each.note)
+        if isinstance(outcome := each.outcome, PictureError):
             offer.error = outcome
         else:
             name = normalise(Path(offer.path or "").name).encode(errors="replace").decode()

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oneglyph.arrays import Floats
+from oneglyph.arrays import Floats, sigmoid
 
 # A key's own crowding counts as much as the model's usual one when the key has this many labels.
 _TRUSTED_LABELS = 4
-_ASSUMED_STRANGERS = 1 / 3  # Of the queries on which the numbers are fitted.
-_TRUSTED_QUERIES = 50  # So many count as much as that assumption.
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Calibration:
         """For falling scores [queries, best labels]: each label's chance if one is right, and the
         chance that none is."""
         shares = np.exp(self.sharpness * (scores - scores[:, :1]))
-        doubts = _sigmoid(-self.features(scores, key) @ np.array(self.known_weights))
+        doubts = sigmoid(-self.features(scores, key) @ np.array(self.known_weights))
         return shares / shares.sum(axis=1, keepdims=True), doubts
 
     def features(self, scores: Floats, key: KeyProfile) -> Floats:
@@ -63,24 +61,14 @@ class Calibration:
         features[:, 3] = math.log(key.labels)
         return features
 
+    @property
+    def twin_lead(self) -> float:
+        """How much higher twins score than a toss-up."""
+        return max(self.twin_score - self.pair_threshold, 1e-3)
+
     def score_between(self, share: float) -> float:
         """0 gives the score of a toss-up, and 1 that of twins."""
-        return self.pair_threshold + share * (self.twin_score - self.pair_threshold)
+        return self.pair_threshold + share * self.twin_lead
 
     def same_probability(self, score: float) -> float:
-        return float(_sigmoid(np.array(self.pair_slope * (score - self.pair_threshold))))
-
-
-def with_own_prior(doubts: Floats) -> Floats:
-    """Doubts for the share of strangers that these queries show (Saerens et al. 2002)."""
-    for_stranger, for_known = doubts / _ASSUMED_STRANGERS, (1 - doubts) / (1 - _ASSUMED_STRANGERS)
-    for _ in range(20):
-        strangers = doubts.sum() + _TRUSTED_QUERIES * _ASSUMED_STRANGERS
-        share = strangers / (len(doubts) + _TRUSTED_QUERIES)
-        doubts = share * for_stranger / (share * for_stranger + (1 - share) * for_known)
-    return doubts
-
-
-def _sigmoid(logits: Floats) -> Floats:
-    probabilities: Floats = (1 + np.tanh(logits / 2)) / 2
-    return probabilities
+        return float(sigmoid(np.array(self.pair_slope * (score - self.pair_threshold))))

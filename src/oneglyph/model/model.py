@@ -17,10 +17,9 @@ from oneglyph.model.spec import ModelSpec
 from oneglyph.pictures.decoding import Picture, is_one_picture
 from oneglyph.pictures.workers import WORKERS, Prepared, in_order, prepared_if_small
 from oneglyph.results import Verification
+from oneglyph.runtime import Session, session_of
 
-# ONNX Runtime sends telemetry unless this is set before its first import.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnxruntime
+NO_SYMBOL = "it does not look like a written symbol; for photographs there is the model 'photo'"
 
 _BATCH_PIXELS = 32 * 48 * 48  # Small batches keep the feature maps in the cache.
 
@@ -31,6 +30,7 @@ class Embedded:
 
     path: str | None
     outcome: Floats | PictureError
+    note: str | None = None
 
     def embedding(self) -> Floats:
         """The embedding, or an exception that names the picture."""
@@ -43,12 +43,8 @@ class Model:
     """Embeds pictures and scores how alike they are. It is safe to share between threads."""
 
     def __init__(self, content: bytes) -> None:
-        options = onnxruntime.SessionOptions()
-        # Whole batches run side by side instead, which scales better for networks this small.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+            self._session = session_of(content)
         except Exception as error:  # Its exceptions share no other base.
             raise ModelError("not a model file (ONNX Runtime cannot read it)") from error
         self.spec = ModelSpec.from_metadata(self._session.get_modelmeta().custom_metadata_map)
@@ -76,15 +72,17 @@ class Model:
 
     def verify(self, first: Picture, second: Picture) -> Verification:
         """Say whether two pictures show the same symbol."""
-        embeddings = []
-        for each in self._embed_batch([first, second]):
+        embeddings, both = [], self._embed_batch([first, second])
+        for each in both:
             if not isinstance(each.outcome, BlankPictureError):
                 embeddings.append(each.embedding()[None])
         if len(embeddings) < 2:
             return Verification(same=False, probability=0.0, score=None, reason="blank")
         score = float(self.spec.head.scores(*embeddings)[0, 0])
         probability = self.spec.calibration.same_probability(score)
-        return Verification(probability > 0.5, probability, score)
+        return Verification(
+            probability > 0.5, probability, score, note=both[0].note or both[1].note
+        )
 
     def scores(self, queries: Iterable[Picture], examples: Iterable[Picture]) -> Floats:
         """[queries, examples]; higher means more alike. Each picture is embedded once."""
@@ -134,15 +132,30 @@ class Model:
         usable = [each.outcome for each in prepared if isinstance(each.outcome, np.ndarray)]
         embeddings = iter(self._run(np.stack(usable)) if usable else ())
         return [
-            Embedded(
+            Embedded(each.path, each.outcome)
+            if isinstance(each.outcome, PictureError)
+            else Embedded(
                 each.path,
-                each.outcome if isinstance(each.outcome, PictureError) else next(embeddings),
+                self._doubted(next(embeddings), each.belief),
+                NO_SYMBOL if each.belief < 0.5 else None,
             )
             for each in prepared
         ]
 
+    def _doubted(self, embedding: Floats, belief: float) -> Floats:
+        """A shorter embedding scores lower against all. Slight doubt changes next to nothing."""
+        return (
+            embedding * (1 - (1 - belief) ** 2 * 0.8)
+            if self.spec.head.kind == "cosine"
+            else embedding
+        )
+
     def _run(self, prepared: Pixels) -> Floats:
-        channels_first = prepared[:, None] if prepared.ndim == 3 else prepared.transpose(0, 3, 1, 2)
-        ink = channels_first.astype(np.float32, order="C") / 255
-        embeddings: Floats = self._session.run(None, {"ink": ink})[0]
-        return embeddings
+        return embed_with(self._session, prepared)
+
+
+def embed_with(session: Session, prepared: Pixels) -> Floats:
+    channels_first = prepared[:, None] if prepared.ndim == 3 else prepared.transpose(0, 3, 1, 2)
+    ink = channels_first.astype(np.float32, order="C") / 255
+    embeddings: Floats = session.run(None, {"ink": ink})[0]
+    return embeddings

@@ -96,7 +96,7 @@ def _decode(picture: Picture, *, may_reduce: bool) -> tuple[Pixels, bool]:
         _check_size(*image.size)
         is_large = may_reduce and min(image.size) >= _SMALLEST_TO_DRAFT
         is_draft = is_large and bool(image.draft(None, (image.width // 4, image.height // 4)))
-        return _from_file(image, content), is_draft
+        return decode_frame(image, content), is_draft
 
 
 @contextlib.contextmanager
@@ -183,13 +183,17 @@ def _check_size(width: int, height: int) -> None:
         raise PictureError("the picture has no pixels")
 
 
-def _from_file(image: ImageFile.ImageFile, content: bytes) -> Pixels:
+def decode_frame(image: ImageFile.ImageFile, content: bytes) -> Pixels:
+    """The frame at which `image`, opened from `content`, stands."""
+    _check_size(*image.size)
     if image.mode == "RGB" and image.tile and "RGB;16" in str(image.tile[0].args):
         # Pillow keeps only the high byte of deep colour, and 10 or 12 bits barely reach it.
         flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
-        if (deep := cv2.imdecode(np.frombuffer(content, np.uint8), flags)) is None:
+        frames = image.tell(), image.tell() + 1
+        is_read, deep = cv2.imdecodemulti(np.frombuffer(content, np.uint8), flags, range=frames)
+        if not is_read:
             raise PictureError("damaged or cut off")
-        return _from_array(deep)
+        return _from_array(deep[0])
     return _from_image(image)
 
 

@@ -1,83 +1,89 @@
-"""Find the symbol in a picture, however large, faint or grainy the picture is."""
+"""Find the symbol in a picture. A small network tells its ink from paper, dirt and neighbours."""
 
 import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from oneglyph.arrays import Pixels
 from oneglyph.errors import BlankPictureError
-from oneglyph.pictures.cut_outs import is_cut_out
-from oneglyph.pictures.paper import darkness, rim_of
-from oneglyph.pictures.specks import without_specks
-from oneglyph.pictures.tones import FAINTEST_INK, Tones, ink_of_both_tones
+from oneglyph.pictures.grey import for_raw_grey, grey_of, ink_of, resized, stretch_of, stretched
+from oneglyph.runtime import Session, session_of
 
-_WORKING_SIDE = 320  # Larger pictures are reduced; a network sees far fewer pixels anyway.
-ENOUGH_SIDE = 64  # A symbol that reduction left smaller than this is cut out and read again.
-_COARSEST_GRAIN = 12  # On anything rougher, ink need not stand out by as much.
-_ROUGHEST_GROUND = 25  # Once smoothed, weathered stone seldom has more than 20.
-_MOST_RIM_CROSSINGS = 50
-_BUSY = "no symbol stands out in the picture; for photographs there is the model 'photo'"
-_THING = "it looks like a photograph of a thing; for those there is the model 'photo'"
+NETWORK = Path(__file__).with_name("ink.onnx")
+NETWORK_SIDE = 48
+LEAST_CONTRAST = 24
+
+_WORKING_SIDE = 2 * NETWORK_SIDE
+_LARGEST_IN_COLOUR = 640
+_HAZE, _PLAIN_EDGE = 24, 48
+_SMALL = 0.4  # Of the picture's side. A smaller symbol is cut out and looked at again.
 
 
-def find_ink(pixels: Pixels) -> Pixels:
-    """A uint8 map of the symbol, 0 for paper and 255 for ink; it may be cropped and reduced."""
+@dataclass(frozen=True)
+class SymbolInk:
+    pixels: Pixels
+    """0 for paper and 255 for ink. It shows the picture, or the part that holds a small symbol."""
+    scale: float
+    """The picture's pixels for each of these."""
+    top: int
+    """Where that part starts in the picture."""
+    belief: float
+    """The chance that it is a symbol at all, and not noise or a photograph."""
+
+    @property
+    def extent(self) -> tuple[float, float, float]:
+        """The ink's width, its height and the height of its middle, in the picture's pixels."""
+        _, top, width, height = cv2.boundingRect((self.pixels > 127).view(np.uint8))
+        return width * self.scale, height * self.scale, self.top + (top + height / 2) * self.scale
+
+
+def find_ink(pixels: Pixels, top: int = 0) -> SymbolInk:
     height, width = pixels.shape[:2]
-    factor = math.ceil(max(height, width) / _WORKING_SIDE)
-    if factor == 1:
-        ink = _ink(pixels, FAINTEST_INK)
-        # One or two pixels of dust on a whole sheet are no symbol.
-        if cv2.countNonZero(ink) <= (2 if max(height, width) > 32 else 0):
-            raise BlankPictureError("the picture is blank")
-        return _unless_noise(ink)
-
-    # Reduction makes thin strokes fainter, so accept a trace here and check it up close.
-    ink = _ink(reduced(pixels, factor), FAINTEST_INK / 2)
-    left, top, ink_width, ink_height = cv2.boundingRect(ink)
+    scale = max(height, width) / _WORKING_SIDE
+    shape = max(1, round(height / scale)), max(1, round(width / scale))
+    is_large = max(height, width) > _LARGEST_IN_COLOUR
+    grey = grey_of(resized(pixels, shape)) if is_large else resized(grey_of(pixels), shape)
+    ink, belief = _ink(grey)
+    x, y, ink_width, ink_height = cv2.boundingRect(ink)
     side = max(ink_width, ink_height)
-    if side == 0:
+    if not side:
         raise BlankPictureError("the picture is blank")
-    if side >= ENOUGH_SIDE:
-        return _unless_noise(ink)
-    margin = side * 2 // 3 + 4
-    rows = slice(max(0, top - margin) * factor, (top + ink_height + margin) * factor)
-    columns = slice(max(0, left - margin) * factor, (left + ink_width + margin) * factor)
-    return find_ink(np.ascontiguousarray(pixels[rows, columns]))
+    if side < _SMALL * _WORKING_SIDE and max(height, width) > _WORKING_SIDE:
+        margin = side / 2 + 2
+        rows, columns = (
+            slice(max(0, math.floor((start - margin) * scale)), math.ceil((end + margin) * scale))
+            for start, end in ((y, y + ink_height), (x, x + ink_width))
+        )
+        return find_ink(np.ascontiguousarray(pixels[rows, columns]), top + rows.start)
+    return SymbolInk(ink, scale, top, belief)
 
 
-def _unless_noise(ink: Pixels) -> Pixels:
-    """A symbol reaches the picture's edge in a few places at most."""
-    edge = rim_of(ink) > 0
-    if np.count_nonzero(edge[1:] > edge[:-1]) > _MOST_RIM_CROSSINGS:
-        raise BlankPictureError(_BUSY)
-    return ink
+def _ink(grey: Pixels) -> tuple[Pixels, float]:
+    small = cv2.resize(grey, (NETWORK_SIDE, NETWORK_SIDE), interpolation=cv2.INTER_LINEAR)
+    tones, gain, offset = stretched(small, least=LEAST_CONTRAST)
+    maps, learnt = _network().run(None, {"grey": tones[None, None]})
+    belief = (1 + math.tanh(float(maps[0, 1].mean()) / 2)) / 2
+    # Its own strokes erase what the tones would leave, and mend what they would lose.
+    ink = ink_of(grey, for_raw_grey(learnt[0], gain, offset), 255 * maps[0, 0])
+    if ink.max() >= 128:
+        return cv2.threshold(ink, _HAZE, 0, cv2.THRESH_TOZERO)[1], belief
+    # Where it sees no symbol but there is more than bare paper, the picture goes on as it is.
+    edges = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > _PLAIN_EDGE
+    is_bare = np.count_nonzero(edges) < NETWORK_SIDE / 2
+    return 0 * grey if is_bare else plain_ink(grey), belief
 
 
-def reduced(pixels: Pixels, factor: int) -> Pixels:
-    """By a whole factor, for which OpenCV has a fast path."""
-    height, width = (max(1, length // factor) for length in pixels.shape[:2])
-    whole = pixels[: height * factor, : width * factor]
-    return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
+def plain_ink(grey: Pixels) -> Pixels:
+    """Whatever is dark, with nothing but a contrast stretch."""
+    gain, offset = stretch_of(grey, least=1)
+    ink = cv2.convertScaleAbs(grey, alpha=-255 * gain, beta=255 * (1 - offset))
+    return cv2.threshold(ink, _HAZE, 0, cv2.THRESH_TOZERO)[1]
 
 
-def _ink(pixels: Pixels, faintest: float) -> Pixels:
-    dark = darkness(pixels)
-    if not cv2.countNonZero(cv2.inRange(dark, 1, 254)):  # One bit deep, so nothing to weigh.
-        return without_specks(dark, is_faint=False)
-    tones = Tones.of(dark)
-    if tones.grain > 0.04 * tones.contrast:
-        # Smooth the grain, by less where the strokes are likely to be only a pixel or two wide.
-        blur = min(1.2, 0.4 + max(dark.shape) / 250)
-        dark = darkness(cv2.GaussianBlur(pixels, (0, 0), blur))
-        tones = Tones.of(dark)
-    if tones.grain > max(_ROUGHEST_GROUND, tones.contrast / 6):
-        raise BlankPictureError(_BUSY)
-    grain = min(tones.grain, _COARSEST_GRAIN)
-    if tones.contrast < max(faintest, 4.5 * grain):
-        return np.zeros_like(dark)
-    is_faint = tones.contrast < max(2.5 * FAINTEST_INK, 7 * grain)
-    ink = without_specks(ink_of_both_tones(dark, tones), is_faint=is_faint)
-    if is_cut_out(pixels, ink):
-        raise BlankPictureError(_THING)
-    return ink
+@cache
+def _network() -> Session:
+    return session_of(NETWORK.read_bytes())

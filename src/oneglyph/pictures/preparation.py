@@ -11,13 +11,14 @@ from PIL import Image
 from oneglyph.arrays import Floats, Pixels
 from oneglyph.errors import BlankPictureError
 from oneglyph.pictures.decoding import Picture, decode, decode_draft
-from oneglyph.pictures.ink import ENOUGH_SIDE, find_ink
+from oneglyph.pictures.ink import find_ink
 
 # Raise this when a change gives any picture other pixels: galleries then embed theirs again.
-REVISION = 3
+REVISION = 4
 
 # The frame spans this many standard deviations of the ink, which holds nearly every symbol whole.
 _FRAME_DEVIATIONS = 5.0
+_ENOUGH_SIDE = 64
 
 
 @dataclass(frozen=True)
@@ -30,21 +31,26 @@ class Preparation:
     colour: bool = False
     """For photographs: no ink is looked for, and the result is RGB, [size, size, 3]."""
 
-    def read(self, picture: Picture) -> Pixels:
-        """Decode and prepare. A large JPEG is decoded in full only if its symbol is small."""
+    def read(self, picture: Picture) -> tuple[Pixels, float]:
+        """Decode and prepare. Also gives the chance that the picture shows a symbol at all.
+
+        A large JPEG is decoded in full only if its symbol is small.
+        """
         pixels, is_draft = decode_draft(picture)
-        if not is_draft or self.colour:
-            return self.apply(pixels)
-        with contextlib.suppress(BlankPictureError):
-            ink = find_ink(pixels)
-            if max(cv2.boundingRect(ink)[2:]) >= ENOUGH_SIDE:
-                return self.frame(ink)
-        return self.apply(decode(picture))
+        if self.colour:
+            return self.apply(pixels), 1.0
+        if is_draft:
+            with contextlib.suppress(BlankPictureError):
+                if max((ink := find_ink(pixels)).extent[:2]) >= _ENOUGH_SIDE:
+                    return self.frame(ink.pixels), ink.belief
+            pixels = decode(picture)
+        ink = find_ink(pixels)
+        return self.frame(ink.pixels), ink.belief
 
     def apply(self, pixels: Pixels) -> Pixels:
         """Turn decoded pixels into uint8 [size, size], where 0 is paper and 255 is ink."""
         if not self.colour:
-            return self.frame(find_ink(pixels))
+            return self.frame(find_ink(pixels).pixels)
         photo = Image.fromarray(pixels).convert("RGB")
         return np.asarray(photo.resize((self.size, self.size), Image.Resampling.BICUBIC))
 

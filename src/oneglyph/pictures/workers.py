@@ -35,11 +35,13 @@ class Prepared:
 
     path: str | None
     outcome: Pixels | PictureError
+    belief: float = 1.0
+    """The chance that it shows a symbol at all."""
 
     @classmethod
     def of(cls, picture: Picture, preparation: Preparation) -> "Prepared":
         try:
-            return cls(name_of(picture), preparation.read(picture))
+            return cls(name_of(picture), *preparation.read(picture))
         except PictureError as error:
             # A fresh copy, since a traceback would keep the decoded pixels alive.
             return cls(name_of(picture), type(error)(str(error)))

@@ -21,7 +21,7 @@ def sheet_of_crops(pictures: Sequence[Picture]) -> tuple[Pixels, list[Mark], lis
     inks, errors = [], []
     for picture in pictures:
         try:
-            ink = find_ink(decode(picture))
+            ink = find_ink(decode(picture)).pixels
         except PictureError as error:
             errors.append(error.naming(name_of(picture)))
             continue

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Literal, TypeAlias
 
+from oneglyph.formats.overlay import overlay_png
+from oneglyph.formats.page_xml import page_xml
 from oneglyph.gallery.gallery import Gallery
-from oneglyph.pages.overlay import overlay_png
-from oneglyph.pages.page_xml import page_xml
 from oneglyph.results import Page, Transcription
 from oneglyph.review.review import Review
 from oneglyph.tables import csv_lines, flattened

@@ -13,13 +13,12 @@ from oneglyph.arrays import Pixels
 from oneglyph.errors import PictureError
 from oneglyph.gallery.gallery import Gallery
 from oneglyph.gallery.intake import checked_label
-from oneglyph.pages.boxed import GivenBox
-from oneglyph.pages.groups import Groups
-from oneglyph.pages.key import PageKey
-from oneglyph.pages.scans import Scan, scans_of
-from oneglyph.pages.sheet import Sheet, check_reads_pages
 from oneglyph.pictures.decoding import NamedBytes, Picture, as_file, decode
 from oneglyph.pictures.folders import normalise
+from oneglyph.pictures.scans import Scan, scans_of
+from oneglyph.reading.document import Document, check_reads_pages
+from oneglyph.reading.key import Key
+from oneglyph.reading.page import GivenBox, PageReader
 from oneglyph.results import Direction, Page
 from oneglyph.review.crops import sheet_of_crops
 from oneglyph.review.marks import Edit, Mark, StaleError, edited, found_again
@@ -44,7 +43,7 @@ class ReviewedPage:
 @dataclass
 class _OpenPage:
     stored: StoredPage
-    sheet: Sheet
+    reader: PageReader
 
 
 class Review:
@@ -53,7 +52,7 @@ class Review:
     def __init__(self, gallery: Gallery, path: Path | None) -> None:
         self._gallery, self.store = gallery, ReviewStore(path)
         self._lock = threading.RLock()
-        self._key = PageKey(gallery)
+        self._key = Key(gallery)
         self._histories: dict[int, deque[list[Mark]]] = defaultdict(
             lambda: deque(maxlen=_UNDO_STEPS)
         )
@@ -66,10 +65,10 @@ class Review:
         """Each page of a file as it has been read, or why it could not be."""
         for scan in scans_of([picture]):
             try:
-                sheet = Sheet(scan, self._gallery.model, direction)
                 with self._lock:
-                    marks = found_again([], self._find(sheet), direction)
-                    added: StoredPage | str = self._add(scan, sheet, marks, direction)
+                    reader = PageReader(scan.pixels(), self._key, direction)
+                    marks = found_again([], self._find(reader), direction)
+                    added: StoredPage | str = self._add(scan, reader, marks, direction)
             except PictureError as error:
                 added = scan.explain(error)
             yield added
@@ -79,7 +78,9 @@ class Review:
         yield from errors
         if marks:
             scan = Scan(f"{len(marks)} single symbols", 1, pixels)
-            yield self._add(scan, Sheet(scan, self._gallery.model, "ltr"), marks, "ltr")
+            yield self._add(
+                scan, PageReader(pixels, self._key, "ltr", may_turn=False), marks, "ltr"
+            )
 
     def pixels(self, page: int) -> Pixels:
         return decode(self.store.picture(page))
@@ -89,14 +90,13 @@ class Review:
         with self._lock:
             opened = self._opened(page)
             marks = [each for each in self.store.marks(page) if not each.is_deleted]
-            boxes, taught = _boxes(marks), {each.label for each in marks if each.label}
-            read = opened.sheet.read(
-                self._key.refreshed(),
-                Groups(self._gallery.model),
-                boxes=boxes,
-                top=4,
-                taught=taught,
+            found, document = opened.reader.in_boxes(_boxes(marks)), Document(self._key, top=4)
+            confirmed = {n: each.label for n, each in enumerate(marks) if each.label}
+            stored, area = opened.stored, found.view.area
+            empty = Page(
+                stored.name, stored.number, area.right, area.bottom, direction=stored.direction
             )
+            read = document.page(empty, [found], document.label([found], confirmed))
             symbols = []
             for symbol, mark in zip(read.symbols, marks, strict=True):
                 if mark.label is not None:
@@ -104,15 +104,12 @@ class Review:
                         symbol, label=mark.label, probability=1.0, reason=None, group=None
                     )
                 symbols.append(replace(symbol, path=mark.name or opened.stored.name))
-            is_short = all(len(each.label or "") < 2 for each in marks)
-            read = replace(
-                read,
-                path=opened.stored.name,
-                symbols=tuple(symbols),
-                separator=read.separator if is_short else " ",
-            )
+            read = replace(read, symbols=tuple(symbols))
             doubts = np.array([1 - (each.probability or 0) for each in symbols])
-            urgent = urgencies(doubts, opened.sheet.embeddings, self._gallery.model.spec)
+            urgent = np.zeros(len(symbols))
+            urgent[found.is_inked] = urgencies(
+                doubts[found.is_inked], found.samples.embeddings, self._key.model.spec
+            )
             return ReviewedPage(
                 opened.stored, read, marks, urgent.tolist(), bool(self._histories[page])
             )
@@ -122,7 +119,7 @@ class Review:
             edit = replace(edit, label=checked_label(edit.label))
         with self._lock:
             opened, marks = self._opened(page), self.store.marks(page)
-            opened.sheet.check_inside(edit.draw)
+            opened.reader.check_inside(edit.draw)
             self._change(opened, marks, edited(marks, edit, opened.stored.direction))
             self._histories[page].append(marks)
 
@@ -131,7 +128,7 @@ class Review:
         with self._lock:
             opened, marks = self._opened(page), self.store.marks(page)
             self.store.save(
-                page, found_again(marks, self._find(opened.sheet), opened.stored.direction)
+                page, found_again(marks, self._find(opened.reader), opened.stored.direction)
             )
             self._histories[page].append(marks)
 
@@ -166,21 +163,24 @@ class Review:
                     self._histories[page.id].clear()  # Its steps would bring the old label back.
         return changed
 
-    def _find(self, sheet: Sheet) -> list[GivenBox]:
-        return sheet.find_boxes(self._key.refreshed())
+    def _find(self, reader: PageReader) -> list[GivenBox]:
+        return Document(self._key).find([reader])[0].given
 
-    def _add(self, scan: Scan, sheet: Sheet, marks: list[Mark], direction: Direction) -> StoredPage:
-        assert not isinstance(scan.outcome, PictureError)
+    def _add(
+        self, scan: Scan, reader: PageReader, marks: list[Mark], direction: Direction
+    ) -> StoredPage:
         page = StoredPage(0, scan.path or "page", scan.number, direction)
         with self._lock:
-            self._open = _OpenPage(self.store.add(page, as_file(scan.outcome), marks), sheet)
+            self._open = _OpenPage(self.store.add(page, as_file(scan.pixels()), marks), reader)
             return self._open.stored
 
     def _opened(self, page: int) -> _OpenPage:
         stored = self.store.page(page)
         if self._open is None or self._open.stored != stored:
-            scan = Scan(stored.name, stored.number, self.pixels(page))
-            self._open = _OpenPage(stored, Sheet(scan, self._gallery.model, stored.direction))
+            self.check_model()
+            self._open = _OpenPage(
+                stored, PageReader(self.pixels(page), self._key, stored.direction)
+            )
         return self._open
 
     def _change(self, opened: _OpenPage, before: list[Mark], after: list[Mark]) -> None:
@@ -201,7 +201,7 @@ class Review:
             n for n, each in enumerate(shown) if each.label and old.get(each.id) != each.label
         ]
         chosen = confirmed[:: max(1, math.ceil(len(confirmed) / _EXAMPLES_PER_EDIT))]
-        pictures = opened.sheet.pictures(_boxes(shown), chosen)
+        pictures = [opened.reader.picture(shown[n].box) for n in chosen]
         self._gallery.add_many(
             (str(shown[n].label), NamedBytes(as_file(picture), f"{stem}-{shown[n].id}.png"))
             for n, picture in zip(chosen, pictures, strict=True)

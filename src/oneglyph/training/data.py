@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from oneglyph.datasets.dataset import Dataset
 from oneglyph.datasets.prepared import PreparedSet
 from oneglyph.datasets.splits import split_for_training
+from oneglyph.errors import TrainingError
 from oneglyph.training.recipe import Recipe
 from oneglyph.training.synthetic.sources import synthetic_set
 
@@ -24,7 +25,14 @@ class TrainingData:
     """One set for each of the recipe's synthetic sources."""
 
     @classmethod
-    def prepare(cls, dataset: Dataset, recipe: Recipe, *, seed: int) -> "TrainingData":
+    def prepare(
+        cls, dataset: Dataset, recipe: Recipe, *, seed: int, more: Dataset | None = None
+    ) -> "TrainingData":
+        if ("more" in recipe.synthetic.shares) != (more is not None):
+            raise TrainingError(
+                "further class folders (--more) and the recipe's synthetic share 'more' "
+                "need each other"
+            )
         split, preparation = split_for_training(dataset, recipe.data.split), recipe.data.preparation
         validation = PreparedSet.of(split.validation, preparation, to_measure=True)
         if (validation.class_sizes > 1).sum() < 2:
@@ -38,7 +46,8 @@ class TrainingData:
         for source, share in shares.items():
             count = round(recipe.synthetic.pictures * share / sum(shares.values()))
             _log.info("drawing %d pictures of the source '%s'", count, source)
-            synthetic.append(synthetic_set(source, count, split.training, preparation, seed=seed))
+            real = more if more and source == "more" else split.training
+            synthetic.append(synthetic_set(source, count, real, preparation, seed=seed))
         training = PreparedSet.of(split.training, preparation, to_measure=False)
         return cls(dataset, training, validation, synthetic)
 

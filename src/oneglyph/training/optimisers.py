@@ -45,6 +45,11 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     return matrix
 
 
+def linear_rate(step: int, steps: int) -> float:
+    """The share of the full rate: it rises briefly, and then falls to nothing."""
+    return min(1, (step + 1) / (_WARM_UP * steps), (1 - step / steps) / (1 - _WARM_UP))
+
+
 class ScheduledOptimiser:
     """The recipe's optimiser (with Muon, two of them), with rates that depend only on the step."""
 
@@ -58,8 +63,7 @@ class ScheduledOptimiser:
     def step(self, step: int) -> None:
         epoch = step // self._epoch_steps
         if self._decay == "linear":
-            warming = (step + 1) / (_WARM_UP * self._steps)
-            factor = min(1, warming, (1 - step / self._steps) / (1 - _WARM_UP))
+            factor = linear_rate(step, self._steps)
         else:
             factor = self._decay**epoch
         rise = epoch / max(1, (self._steps - 1) // self._epoch_steps)

@@ -12,9 +12,10 @@ from oneglyph.model.calibration import Calibration
 from oneglyph.model.scoring import Head
 from oneglyph.model.spec import ModelSpec
 from oneglyph.pictures.preparation import Preparation
-from oneglyph.training.export import as_onnx
+from oneglyph.training.export import as_file, twin_graph
 
 SOURCE = "facebook/dinov2-small"
+_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"  # The calibration below is for this one.
 _SIZE = 224
 _LEVELS, _COLOUR_WEIGHT = 6, 0.4
 _IMAGENET_MEAN, _IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -54,10 +55,10 @@ def _colour_counts(photos: Tensor) -> Tensor:
 def convert(out: Path) -> None:
     from transformers import Dinov2Model
 
-    dinov2 = Dinov2Model.from_pretrained(SOURCE, use_safetensors=True)
+    dinov2 = Dinov2Model.from_pretrained(SOURCE, revision=_REVISION, use_safetensors=True)
     preparation = Preparation(_SIZE, centre=False, colour=True)
     spec = ModelSpec(preparation, Head("cosine"), _CALIBRATION, {"source": SOURCE}, b"")
-    content = as_onnx(_Twin(dinov2), spec)
+    content = as_file(twin_graph(_Twin(dinov2), preparation), spec.to_metadata())
     out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as file:
         file.write(content)

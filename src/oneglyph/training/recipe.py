@@ -28,7 +28,17 @@ Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 BelowOne: TypeAlias = Annotated[float, Field(ge=0, lt=1)]
 AtLeastTwo: TypeAlias = Annotated[int, Field(ge=2)]
 SourceName: TypeAlias = Literal[
-    "worn", "marked", "joined", "latin", "scripts", "han", "pictograms", "clutter"
+    "worn",
+    "marked",
+    "joined",
+    "latin",
+    "scripts",
+    "han",
+    "pictograms",
+    "clutter",
+    "more",
+    "type",
+    "near-misses",
 ]
 
 

@@ -13,11 +13,12 @@ from oneglyph.datasets.dataset import Dataset
 from oneglyph.errors import DivergedError, TrainingError
 from oneglyph.evaluation.episodes import score_of
 from oneglyph.files import check_writable, replacing
-from oneglyph.model.model import Model
+from oneglyph.model.model import Model, embed_with
 from oneglyph.model.spec import ModelSpec
+from oneglyph.runtime import session_of
 from oneglyph.training.calibrate import calibrate
 from oneglyph.training.data import TrainingData
-from oneglyph.training.export import MODEL_MARK, export, imported
+from oneglyph.training.export import MODEL_MARK, as_file, exported, imported
 from oneglyph.training.finishing import finish
 from oneglyph.training.hardware import best_hardware
 from oneglyph.training.loop import Progress, Run
@@ -35,6 +36,7 @@ def train(
     *,
     recipe: str | os.PathLike[str] | Recipe | None = None,
     model: str | os.PathLike[str] | Model = "glyph",
+    more: str | os.PathLike[str] | Dataset | None = None,
     seed: int = 0,
     steps: int | None = None,
     on_step: Callable[[Progress], None] | None = None,
@@ -42,6 +44,7 @@ def train(
     """Train a model, write it to `out` and return it.
 
     Without a recipe, Omniglot trains a new network and any other data fine-tunes `model`.
+    `more` holds further classes, for a recipe that asks for them.
     An interrupted run goes on from `out` + ".checkpoint" when it is started again.
     """
     if recipe is not None and not isinstance(recipe, Recipe):
@@ -61,7 +64,9 @@ def train(
     network = imported(start) if start else None
     if start:
         recipe = recipe.with_network_of(start.spec.training["recipe"])
-    prepared = TrainingData.prepare(dataset, recipe, seed=seed)
+    prepared = TrainingData.prepare(
+        dataset, recipe, seed=seed, more=Dataset.load(more) if more else None
+    )
 
     with best_hardware() as hardware:
         run = Run(recipe, prepared, hardware, seed=seed, steps=steps, start=network)
@@ -113,9 +118,24 @@ def model_file(
 ) -> bytes:
     """A finished run's network, calibrated and exported."""
     finish(run)
-    head = run.network.exported_head()
+    head, preparation = run.network.exported_head(), run.recipe.data.preparation
+    graph = exported(run.network, preparation, _typical(run) if run.recipe.network.int8 else None)
+    # Calibrated as it will run, which may be in 8 bits.
+    session = session_of(graph.SerializeToString())
     sets = [
-        (each, score_of(run.embed(each), head)) for each in run.data.calibration_sets(run.recipe)
+        (
+            each,
+            score_of(
+                np.concatenate(
+                    [
+                        embed_with(session, part)
+                        for part in np.array_split(each.pictures, 1 + len(each.pictures) // 32)
+                    ]
+                ),
+                head,
+            ),
+        )
+        for each in run.data.calibration_sets(run.recipe)
     ]
     validation, score = sets[0]
     sample = np.linspace(0, len(validation.pictures) - 1, 50).astype(int)
@@ -125,13 +145,13 @@ def model_file(
         raise DivergedError("training collapsed: all pictures look alike; try a lower rate")
     is_small = (validation.class_sizes > 1).sum() < _FEWEST_TO_CALIBRATE
     spec = ModelSpec(
-        run.recipe.data.preparation,
+        preparation,
         head,
         start.calibration if start and is_small else calibrate(sets),
         _record(run) | (notes or {}),
         (start.trained_pictures if start else b"") + b"".join(run.data.training.digests),
     )
-    return export(run.network, spec, _typical(run) if run.recipe.network.int8 else None)
+    return as_file(graph, spec.to_metadata())
 
 
 def _typical(run: Run) -> Pixels:

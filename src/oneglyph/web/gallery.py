@@ -9,7 +9,7 @@ from PIL import Image
 
 from oneglyph.errors import GalleryError
 from oneglyph.gallery.store import Example
-from oneglyph.pages.key_sheets import cut_key
+from oneglyph.keys.sheets import cut_key
 from oneglyph.pictures.decoding import as_file, decode_draft
 from oneglyph.results import Addition, Direction
 from oneglyph.review.marks import StaleError

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, UploadFile
 
 from oneglyph.errors import PictureError
-from oneglyph.pages.transcribe import transcribe
 from oneglyph.results import Classification, Direction, Symbol, Verification
+from oneglyph.transcription import transcribe
 from oneglyph.web.shared import Json, Work, in_queue, uploaded
 
 router = APIRouter(prefix="/api", tags=["recognition"])

@@ -16,6 +16,29 @@ def clutter(rng: np.random.Generator) -> Pixels:
     return np.ascontiguousarray(grey, np.uint8)
 
 
+def thing(rng: np.random.Generator) -> Pixels:
+    """A fruit or a package, cut out on white: one lump, with shading and perhaps a print."""
+    side = 96
+    lump = np.zeros((side, side), np.uint8)
+    for _ in range(rng.choice([1, 1, 2, 3])):
+        box = (
+            rng.normal(side / 2, 7, 2).tolist(),
+            rng.uniform(28, 84, 2).tolist(),
+            rng.uniform(0, 180),
+        )
+        if is_package := rng.random() < 0.35:
+            cv2.fillConvexPoly(lump, cv2.boxPoints((*box[:2], 0)).astype(np.int32), (255,))
+            break
+        cv2.ellipse(lump, box, (255,), cv2.FILLED, cv2.LINE_AA)
+    bulge = np.sqrt(cv2.distanceTransform(lump, cv2.DIST_L2, 3))
+    bulge = cv2.GaussianBlur(bulge / bulge.max(), (0, 0), 3)
+    light = np.roll(bulge, rng.integers(-14, 15, 2), (0, 1)) ** rng.uniform(1, 4)
+    print_on_it = _heap(side, rng) * rng.uniform(0.1, 0.25) if is_package else 0
+    surface = rng.uniform(0.15, 0.6) + rng.uniform(0.15, 0.4) * light + print_on_it
+    surface += rng.uniform(0.02, 0.08) * _clouds(side, rng)
+    return np.asarray(255 - lump * (1 - surface.clip(0, 1)), np.uint8)
+
+
 def _heap(side: int, rng: np.random.Generator) -> Floats:
     """Things of all sizes that hide each other, whose statistics are close to a photograph's."""
     picture = np.zeros((side, side), np.float32)

@@ -13,7 +13,7 @@ from oneglyph.training.synthetic.hands import cropped
 Shape: TypeAlias = Callable[[np.random.Generator], Pixels]
 """A class. Each call gives the ink of another of its drawings."""
 
-_BODY, _MARGIN = 64, 40
+_BODY = 64
 # Strokes, as points across and away from the body, in shares of the body's size.
 _MARKS = (
     [[(0, 0.25)]],
@@ -24,6 +24,7 @@ _MARKS = (
     [[(-0.1, 0.14), (0.14, 0.42)]],
     [[(-0.3, 0.16), (-0.12, 0.3), (0.12, 0.16), (0.3, 0.3)]],
 )
+MARK_COUNT = len(_MARKS)
 
 
 def any_of(drawings: Sequence[Pixels]) -> Shape:
@@ -47,21 +48,27 @@ def joined_family(shapes: Sequence[Shape], rng: np.random.Generator) -> list[Sha
     return parts + [partial(joined, one, other) for one in parts[:3] for other in parts[3:]]
 
 
-def _marked(shape: Shape, mark: int, below: bool, rng: np.random.Generator) -> Pixels:
-    body = cropped(shape(rng))
-    scale = _BODY / max(body.shape)
-    body = _resized(body, body.shape[1] * scale, body.shape[0] * scale)
-    ink = np.pad(body[::-1] if below else body, _MARGIN)
-    pen = max(2, round(1.6 * cv2.distanceTransform(ink // 128, cv2.DIST_L2, 3).max() - 1))
-    anchor = np.array([ink.shape[1] / 2, _MARGIN]) + rng.normal(0, [6, 2.5])
-    size = _BODY * rng.uniform(0.8, 1.3)
+def marked(body: Pixels, mark: int, below: bool, rng: np.random.Generator) -> tuple[Pixels, int]:
+    """The cropped ink with a mark, and where its top now is, from the body's."""
+    size = max(24, *body.shape) * rng.uniform(0.8, 1.3)
+    margin = int(size)
+    ink = np.pad(body[::-1] if below else body, margin)
+    pen = round(1.6 * cv2.distanceTransform(ink // 128, cv2.DIST_L2, 3).max() - 1)
+    anchor = np.array([ink.shape[1] / 2, margin]) + size * rng.normal(0, [0.09, 0.035])
     for stroke in _MARKS[mark]:
         # A dot is a very short stroke, so its point is taken twice.
         points = np.array(stroke * 2 if len(stroke) == 1 else stroke) * [size, -size] + anchor
-        points = (points + rng.normal(0, 1.6, points.shape)).astype(np.int32)
-        width = min(pen, 7) + (int(rng.integers(1, 4)) if len(stroke) == 1 else 0)
+        points = (points + rng.normal(0, size / 40, points.shape)).astype(np.int32)
+        width = min(max(2, pen), 7) + (int(rng.integers(1, 4)) if len(stroke) == 1 else 0)
         cv2.polylines(ink, [points], False, (255,), width, cv2.LINE_AA)
-    return np.ascontiguousarray(ink[::-1]) if below else ink
+    ink = np.ascontiguousarray(ink[::-1]) if below else ink
+    return cropped(ink), cv2.boundingRect(ink)[1] - margin
+
+
+def _marked(shape: Shape, mark: int, below: bool, rng: np.random.Generator) -> Pixels:
+    body = cropped(shape(rng))
+    scale = _BODY / max(body.shape)
+    return marked(_resized(body, body.shape[1] * scale, body.shape[0] * scale), mark, below, rng)[0]
 
 
 def _joined(

@@ -1,10 +1,12 @@
 """Glyphs of installed fonts as classes. fonts.toml says which fonts and which characters."""
 
 import logging
+import os
 import tomllib
 import unicodedata
 from collections import defaultdict
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -20,32 +22,66 @@ CATALOGUE = tomllib.loads(Path(__file__).with_name("fonts.toml").read_text(encod
 _EM = 64
 
 
+@dataclass(frozen=True)
+class Glyph:
+    """One symbol's ink, cropped, and how it stands in a line."""
+
+    ink: Pixels
+    top: float
+    """Below the baseline, so mostly negative."""
+    before: float = 0.0
+    after: float = 0.0
+    """The room that it asks for on each side."""
+
+
 def glyph_shapes(collection: str) -> dict[str, Shape]:
     """Each character of a collection, in Unicode's order, as any of its fonts draws it."""
     fonts_of: dict[str, list[str]] = defaultdict(list)
+    for path, characters in typefaces(collection):
+        for character in filter(_stands_alone, characters):
+            fonts_of[character].append(path)
+    return {each: partial(_drawn, each, fonts_of[each]) for each in sorted(fonts_of)}
+
+
+def typefaces(collection: str) -> list[tuple[str, list[str]]]:
+    """Each font of a collection, with those of the collection's characters that it has."""
+    found = []
     for entry in CATALOGUE[collection]:
         wanted = set(entry.get("characters", ""))
         for first, last in entry.get("ranges", []):
             wanted |= set(map(chr, range(first, last + 1)))
         for path in map(_installed, entry["fonts"]):
-            for character in wanted & _characters(path):
-                if _stands_alone(character):
-                    fonts_of[character].append(path)
-    return {each: partial(_drawn, each, fonts_of[each]) for each in sorted(fonts_of)}
+            found.append((path, sorted(filter(_is_drawn, wanted & _characters(path)))))
+    return [each for each in found if each[1]]
 
 
-def _stands_alone(character: str) -> bool:
-    """Marks are drawn on a dotted circle, and compatibility forms repeat another character."""
+@lru_cache(20_000)
+def glyph(path: str, character: str) -> Glyph:
+    sheet, font = Image.new("L", (4 * _EM, 3 * _EM)), _font(path)
+    ImageDraw.Draw(sheet).text((_EM, 2 * _EM), character, 255, font, anchor="ls")
+    left, top, right, bottom = sheet.getbbox() or (_EM, _EM, _EM + 1, _EM + 1)
+    ink = np.asarray(sheet.crop((left, top, right, bottom)))
+    return Glyph(ink, top - 2 * _EM, left - _EM, _EM + font.getlength(character) - right)
+
+
+def _is_drawn(character: str) -> bool:
+    """Marks are drawn on a dotted circle."""
     if "CJK" in unicodedata.name(character, ""):
         # JIS X 0208's first level: the brush fonts leave many rarer characters empty.
         return b"\xb0" <= character.encode("euc_jp", "replace")[:1] <= b"\xcf"
-    is_visible = unicodedata.category(character)[0] in "LNSP"
-    return is_visible and unicodedata.normalize("NFKC", character) == character
+    return unicodedata.category(character)[0] in "LNSP"
+
+
+def _stands_alone(character: str) -> bool:
+    """Compatibility forms repeat another character."""
+    return unicodedata.normalize("NFKC", character) == character
 
 
 @cache
 def _system_fonts() -> dict[str, str]:
-    return {Path(path).name: path for path in sorted(findSystemFonts())}
+    folder = os.environ.get("ONEGLYPH_FONTS")
+    web_fonts = map(str, Path(folder).rglob("*.woff")) if folder else ()
+    return {Path(path).name: path for path in sorted([*findSystemFonts(), *web_fonts])}
 
 
 def _installed(name: str) -> str:
@@ -67,7 +103,4 @@ def _font(path: str) -> ImageFont.FreeTypeFont:
 
 
 def _drawn(character: str, paths: list[str], rng: np.random.Generator) -> Pixels:
-    sheet = Image.new("L", (3 * _EM, 3 * _EM))
-    font = _font(paths[rng.integers(len(paths))])
-    ImageDraw.Draw(sheet).text((1.5 * _EM, 1.5 * _EM), character, 255, font, anchor="mm")
-    return np.asarray(sheet)
+    return glyph(paths[rng.integers(len(paths))], character).ink

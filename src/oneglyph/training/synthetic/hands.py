@@ -52,18 +52,18 @@ def with_another_pen(ink: Pixels, rng: np.random.Generator) -> Pixels:
         x, y = round(length * np.cos(angle)), round(length * np.sin(angle))
         cv2.line(tip, (4 - x, 4 - y), (4 + x, 4 + y), (1,))
     # A wide pen would blot a dense symbol, whose writer would have taken a finer one.
-    middles = _middles(ink)
-    written = cv2.dilate(middles, tip)
+    skeleton = middles(ink)
+    written = cv2.dilate(skeleton, tip)
     is_blotted = cv2.countNonZero(written) > 0.55 * _SYMBOL_SIDE**2
-    return cv2.GaussianBlur(middles if is_blotted else written, (0, 0), 0.7)
+    return cv2.GaussianBlur(skeleton if is_blotted else written, (0, 0), 0.7)
 
 
-def _middles(ink: Pixels) -> Pixels:
+def middles(ink: Pixels) -> Pixels:
     """The middle of each stroke, whatever its width: a skeleton at a fraction of the cost."""
     depth = cv2.distanceTransform((ink > 64).view(np.uint8), cv2.DIST_L2, 3)
     deepest = cv2.dilate(depth, np.ones((3, 3), np.uint8))
-    middles: Pixels = (depth > 0.68 * deepest).view(np.uint8) * np.uint8(255)
-    return middles
+    skeleton: Pixels = (depth > 0.68 * deepest).view(np.uint8) * np.uint8(255)
+    return skeleton
 
 
 def filled(ink: Pixels) -> Pixels:
@@ -71,3 +71,21 @@ def filled(ink: Pixels) -> Pixels:
     solid = cv2.morphologyEx((ink > 48).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
     outlines, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return cv2.drawContours(ink.copy(), outlines, -1, (255,), cv2.FILLED)
+
+
+def rewritten(ink: Pixels, rng: np.random.Generator, *, is_type: bool) -> Pixels:
+    """With a margin, and in the pen or the impression that `rng` chooses for a whole page."""
+    ink, pen = np.pad(ink, 5), rng.random()
+    if not is_type and pen < 0.55:
+        tip = np.zeros((9, 9), np.uint8)
+        angle, length = rng.uniform(0, np.pi), rng.choice([0, 0, 1, 2, 3])
+        x, y = round(length * np.cos(angle)), round(length * np.sin(angle))
+        cv2.line(tip, (4 - x, 4 - y), (4 + x, 4 + y), (1,), int(rng.choice([1, 2, 2, 3, 4, 5])))
+        written = cv2.dilate(middles(ink), tip)
+        is_blotted = cv2.countNonZero(written) > 0.5 * ink.size
+        return ink if is_blotted else cv2.GaussianBlur(written, (3, 3), 0.6)
+    if pen > 0.7:
+        return ink
+    soft = cv2.GaussianBlur(ink, (0, 0), rng.uniform(0.6, 1.4)).astype(np.float32)
+    level = soft.max() * rng.uniform(0.17, 0.52)
+    return np.asarray(cv2.convertScaleAbs(np.maximum((soft - level) * 6 + 128, 0)))

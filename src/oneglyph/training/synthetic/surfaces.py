@@ -5,6 +5,7 @@ import numpy as np
 
 from oneglyph.arrays import Floats, Pixels
 from oneglyph.training.synthetic.hands import SIDE, filled, smooth_noise
+from oneglyph.training.synthetic.paper import captured, coarsened, field, on_paper, worn
 
 
 def scanned(ink: Pixels, rng: np.random.Generator, *, carved_chance: float) -> Pixels:
@@ -13,8 +14,8 @@ def scanned(ink: Pixels, rng: np.random.Generator, *, carved_chance: float) -> P
         return _carved(ink, rng)
     if rng.random() < 0.1:
         ink = _with_neighbour(ink, rng)
-    surface = (_clean, _small, _thresholded, _on_paper)[rng.choice(4, p=[0.35, 0.3, 0.23, 0.12])]
-    return surface(ink, rng)
+    surfaces = (_clean, _small, _thresholded, _on_paper)
+    return surfaces[rng.choice(4, p=[0.36, 0.24, 0.22, 0.18])](ink, rng)
 
 
 def _clean(ink: Pixels, rng: np.random.Generator) -> Pixels:
@@ -39,26 +40,29 @@ def _thresholded(ink: Pixels, rng: np.random.Generator) -> Pixels:
 
 
 def _on_paper(ink: Pixels, rng: np.random.Generator) -> Pixels:
-    strength = (0.75 + 0.22 * smooth_noise(rng, int(rng.integers(3, 12)))).clip(0.2, 1)
-    return _photographed(rng.uniform(50, 190) / 255 * strength * ink, rng)
+    size = 0.6 * SIDE
+    grey = captured(on_paper(worn(ink, size, rng), None, size, rng), size, rng)
+    return coarsened(grey, rng.uniform(0.3, 1))
 
 
 def _carved(ink: Pixels, rng: np.random.Generator) -> Pixels:
-    """A hollow lit from the side, with what is left of its paint."""
-    shape = filled(ink) if rng.random() < 0.8 else ink
+    dark = relief(filled(ink) if rng.random() < 0.8 else ink, rng)
+    return _photographed((dark + rng.uniform(0, 0.3) / 255 * ink) * rng.uniform(40, 110), rng)
+
+
+def relief(shape: Pixels, rng: np.random.Generator) -> Floats:
+    """How dark a hollow is, up to 1, when lit from the side and with what is left of its paint."""
     if rng.random() < 0.5:
         shape = cv2.dilate(shape, np.ones((3, 3), np.uint8))
     hollow = cv2.GaussianBlur(shape, (0, 0), rng.uniform(0.7, 1.4)).astype(np.float32) / 255
     slope_x, slope_y = (cv2.Sobel(hollow, cv2.CV_32F, *axis) / 3 for axis in ((1, 0), (0, 1)))
     angle = rng.uniform(0, 2 * np.pi)
     shadow = (float(np.cos(angle)) * slope_x + float(np.sin(angle)) * slope_y).clip(-0.2, 1)
-    paint = rng.uniform(0, 1) + rng.uniform(0.05, 0.35) * smooth_noise(rng, 8)
-    dark = hollow * (paint + 0.12 * smooth_noise(rng, 30)).clip(0, 1)
-    dark += rng.uniform(0.1, 0.7) * shadow + rng.uniform(0.05, 0.5) * cv2.magnitude(
-        slope_x, slope_y
-    )
-    dark += rng.uniform(0, 0.4) / 255 * ink
-    return _photographed(dark * (rng.uniform(45, 120) / max(0.1, float(dark.max()))), rng)
+    paint = rng.uniform(0, 1) + rng.uniform(0.05, 0.35) * field(shape.shape, 11, 11, rng)
+    dark = hollow * (paint + 0.12 * field(shape.shape, 3, 3, rng)).clip(0, 1)
+    dark += rng.uniform(0.1, 0.7) * shadow
+    dark += rng.uniform(0.05, 0.5) * cv2.magnitude(slope_x, slope_y)
+    return np.asarray(dark / max(0.1, float(dark.max())), np.float32)
 
 
 def _photographed(dark: Floats, rng: np.random.Generator) -> Pixels:

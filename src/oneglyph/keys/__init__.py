@@ -1,0 +1,1 @@
+"""Ways to get a key's examples other than a picture of each."""

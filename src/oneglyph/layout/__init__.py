@@ -1,0 +1,1 @@
+"""From a page's pixels to its regions, lines and proposed symbols. It knows no key."""

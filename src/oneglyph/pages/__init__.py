@@ -1,1 +1,0 @@
-"""From a page to its lines, their symbols and a transcription."""

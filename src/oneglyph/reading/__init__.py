@@ -1,0 +1,1 @@
+"""From proposed symbols and a key to labels, with what the document teaches."""

@@ -1,0 +1,1 @@
+"""Fit the page reader's judges on made-up documents."""
