@@ -4,12 +4,13 @@ import sys
 from pathlib import Path
 
 import oneglyph
-from oneglyph.model.named import SHIPPED
+from oneglyph.model.judges import SHIPPED_JUDGES
 
 SOURCE = Path(oneglyph.__file__).parent
 LAYERS = [
-    *("arrays", "errors", "files", "database", "results", "tables", "pictures", "model"),
-    *("gallery", "pages", "review", "datasets", "evaluation", "training", "web", "cli", "__main__"),
+    *("arrays", "errors", "files", "database", "runtime", "results", "tables", "pictures", "model"),
+    *("gallery", "layout", "reading", "formats", "keys", "transcription", "review"),
+    *("datasets", "evaluation", "training", "web", "cli", "__main__"),
 ]
 
 
@@ -48,8 +49,10 @@ assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-def test_the_shipped_model_is_small_and_holds_no_paths():
-    content = SHIPPED.read_bytes()
-    assert len(content) <= 8_000_000
-    assert b"site-packages" not in content
-    assert b".py" + b'"' not in content
+def test_the_shipped_models_are_small_and_hold_no_paths():
+    contents = [each.read_bytes() for each in (*SOURCE.rglob("*.onnx"), SHIPPED_JUDGES)]
+    assert len(contents) == 4
+    assert sum(map(len, contents)) <= 12_000_000
+    for content in contents:
+        assert b"site-packages" not in content
+        assert b".py" + b'"' not in content

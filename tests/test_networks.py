@@ -7,7 +7,7 @@ from torch.nn import functional
 from oneglyph import Model
 from oneglyph.model.spec import ModelSpec
 from oneglyph.pictures.preparation import Preparation
-from oneglyph.training.export import export, imported
+from oneglyph.training.export import as_file, exported, imported
 from oneglyph.training.layers import Convolution, CosineHead, SqueezeExcitation, WeightedL1Head
 from oneglyph.training.losses import every_pair_loss, separate_pairs_loss
 from oneglyph.training.networks import Siamese
@@ -121,7 +121,7 @@ def test_the_exported_file_scores_as_torch_does(model, name, network):
     twin, size = build(name, network=network), Recipe.load(name).data.size
     twin(torch.rand(4, 1, size, size))  # Gives batch normalisation some statistics.
     spec = ModelSpec(Preparation(size), twin.exported_head(), model.spec.calibration, {}, b"")
-    content = export(twin, spec)
+    content = as_file(exported(twin, spec.preparation), spec.to_metadata())
     assert b"site-packages" not in content
     exported = Model(content)
     assert exported.spec == spec
@@ -138,7 +138,10 @@ def test_the_exported_file_scores_as_torch_does(model, name, network):
 def test_an_8_bit_file_is_small_and_close_to_the_full_one(model):
     twin = imported(model)
     pictures = np.stack([model.spec.preparation.apply(draw(symbol)) for symbol in range(60)])
-    full, rounded = export(twin, model.spec), export(twin, model.spec, pictures[:40])
+    full, rounded = (
+        as_file(exported(twin, model.spec.preparation, typical), model.spec.to_metadata())
+        for typical in (None, pictures[:40])
+    )
     assert len(rounded) < 0.4 * len(full)
     assert b"site-packages" not in rounded
     exact, close = (Model(each).embed_prepared(pictures[40:]) for each in (full, rounded))

@@ -12,7 +12,7 @@ from symbols import draw, page_of, write
 from oneglyph import Gallery, OneglyphError, cut_key, symbol_errors, transcribe
 from oneglyph.errors import GalleryError, PictureError
 from oneglyph.evaluation.transcription import edit_distance
-from oneglyph.pages import lines
+from oneglyph.layout import pieces
 from oneglyph.pictures.decoding import decode
 from oneglyph.training.synthetic.hands import bent
 
@@ -272,7 +272,7 @@ def test_an_unreadable_page_is_reported_and_the_others_go_on(gallery, tmp_path):
 
 
 def test_a_page_with_too_many_marks_is_refused(gallery, monkeypatch):
-    monkeypatch.setattr(lines, "MAX_PIECES", 10)
+    monkeypatch.setattr(pieces, "MAX_PIECES", 10)
     with pytest.raises(PictureError, match="too busy"):
         transcribe(page_of(ROWS), gallery)
 

@@ -49,17 +49,17 @@ def test_a_dot_stays_and_specks_go():
     grey = np.full((200, 200), 255, np.uint8)
     cv2.line(grey, (100, 90), (100, 140), 0, 6)
     cv2.circle(grey, (100, 72), 4, 0, cv2.FILLED)
-    clean = find_ink(grey)
+    clean = find_ink(grey).pixels
     grey[120, 115] = 0
     cv2.circle(grey, (10, 10), 2, 0, cv2.FILLED)
     assert clean[72, 100] == 255
-    assert np.array_equal(find_ink(grey), clean)
+    assert np.array_equal(find_ink(grey).pixels, clean)
 
 
 def test_a_filled_shape_is_not_taken_for_a_shadow():
     grey = np.full((100, 100), 220, np.uint8)
     cv2.circle(grey, (50, 50), 40, 120, cv2.FILLED)
-    ink = find_ink(grey)
+    ink = find_ink(grey).pixels
     assert (ink[50, 50], ink[2, 2]) == (255, 0)
 
 

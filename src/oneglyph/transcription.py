@@ -74,7 +74,7 @@ def transcribe_each(
     regions: Sequence[tuple[int, int, int, int]] = (),
     top: int = 3,
 ) -> Iterator[tuple[Page, Scan]]:
-    """Each page with its pixels, a few at a time, in memory that does not grow with their number."""
+    """Each page with its pixels, in memory that does not grow with the number of pages."""
     if direction not in get_args(Direction):
         raise OneglyphError(
             f"no direction '{direction}': there are {', '.join(get_args(Direction))}"

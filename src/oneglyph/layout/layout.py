@@ -14,7 +14,7 @@ from oneglyph.layout.lines import chained, skew_of
 from oneglyph.layout.pieces import PATCH, Pieces, find_pieces
 from oneglyph.layout.regions import regions_of
 from oneglyph.layout.runs import Runs, best_way, runs_of
-from oneglyph.layout.scale import symbol_size
+from oneglyph.layout.scale import Writing, survey
 from oneglyph.layout.view import View
 from oneglyph.model.judges import Judge
 from oneglyph.pictures.grey import transformed
@@ -111,14 +111,16 @@ class Proposals:
         return cls(runs.of(kept), logits[kept], dirt, kept.searchsorted(best))
 
 
-def lay_out(grey: Pixels, view: View, size: float | None = None) -> Layout | None:
-    """None if there is no writing. Its `size` in pixels is found unless it is given."""
+def lay_out(grey: Pixels, view: View, writing: Writing | None = None) -> Layout | None:
+    """None if there is no writing. The page is surveyed unless its `writing` is given."""
     grey = view.of(grey)
     with ThreadPoolExecutor(WORKERS) as pool:
-        if not (size := size or symbol_size(grey, pool)):
+        if not (writing := writing or survey(grey, pool)):
             return None
-        pieces = find_pieces(ScaledPage(grey, SYMBOL_SIZE / size), pool)
-    return pieces and arranged(pieces, view, SYMBOL_SIZE / size)
+        # The finder reads either, but has seen more dark ink.
+        scale = SYMBOL_SIZE / writing.size
+        pieces = find_pieces(ScaledPage(255 - grey if writing.is_light else grey, scale), pool)
+    return pieces and arranged(pieces, view, scale)
 
 
 def arranged(pieces: Pieces, view: View, scale: float) -> Layout:

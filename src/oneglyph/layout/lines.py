@@ -10,14 +10,32 @@ from oneglyph.layout.finder import SYMBOL_SIZE
 
 _SKEWS = np.radians(np.arange(-60, 61) / 4)
 _REACH = 0.55  # In symbol sizes: half way to the next line, where lines are closest.
-_MEMORY = 0.75  # Of a line's weight, from one symbol to the next.
+_MEMORY = 0.8  # Of a line's weight, from one symbol to the next.
+_FORESIGHT = 8 * SYMBOL_SIZE
 
 
 @dataclass
 class _Line:
-    height: float
-    weight: float
+    """A straight fit through its latest points, so that it can bend, and fan out with the rest."""
+
     members: list[int]
+    weight: float = 0.0
+    x: float = 0.0
+    y: float = 0.0
+    variance: float = 0.0
+    covariance: float = 0.0
+    slope: float = 0.0
+
+    def height_at(self, x: float) -> float:
+        return self.y + self.slope * min(x - self.x, _FORESIGHT)
+
+    def add(self, x: float, y: float, weight: float) -> None:
+        self.weight = self.weight * _MEMORY ** min(1, weight) + weight
+        share, along, across = weight / self.weight, x - self.x, y - self.y
+        self.x, self.y = self.x + share * along, self.y + share * across
+        self.variance = (1 - share) * (self.variance + share * along * along)
+        self.covariance = (1 - share) * (self.covariance + share * along * across)
+        self.slope = self.covariance / (self.variance + SYMBOL_SIZE**2)
 
 
 def skew_of(x: Floats, y: Floats, weights: Floats) -> float:
@@ -38,26 +56,18 @@ def chained(along: Floats, across: Floats, sizes: Floats, weights: Floats) -> li
     """The points of each line, from the top line on. A line may bend."""
     lines: list[_Line] = []
     for place in np.argsort(along).tolist():
-        height, weight = float(across[place]), float(weights[place])
-        reach = _REACH * float(sizes[place])
+        x, y, reach = float(along[place]), float(across[place]), _REACH * float(sizes[place])
+        misses = ((each.height_at(x) - y, number) for number, each in enumerate(lines))
         near = sorted(
-            (each for each in lines if abs(each.height - height) < reach),
-            key=lambda each: abs(each.height - height),
+            (each for each in misses if abs(each[0]) < reach), key=lambda each: abs(each[0])
         )
-        if not near:
-            lines.append(_Line(height, weight, [place]))
-            continue
-        line = near[0]
         # A stray mark may have started a second line beside the real one.
-        for other in (each for each in near[1:] if abs(each.height - line.height) < reach):
-            lines = [each for each in lines if each is not other]
-            line.height += (
-                (other.height - line.height) * other.weight / (line.weight + other.weight)
-            )
-            line.weight += other.weight
-            line.members += other.members
-        line.weight = line.weight * _MEMORY ** min(1, weight) + weight
-        line.height += (height - line.height) * weight / line.weight
+        same = [lines[number] for miss, number in near if abs(miss - near[0][0]) < reach]
+        line = max(same, key=lambda each: each.weight, default=_Line([]))
+        if len(same) != 1:
+            line.members = [member for each in same for member in each.members]
+            lines = [each for each in lines if not any(each is other for other in same)] + [line]
+        line.add(x, y, float(weights[place]))
         line.members.append(place)
     members = [np.array(each.members) for each in lines]
     return sorted(members, key=lambda own: float(np.average(across[own], weights=weights[own])))

@@ -43,6 +43,8 @@ class Pieces:
     sizes: Floats
     beliefs: Floats
     """The chance that it is writing."""
+    contrasts: Floats
+    """The logarithm of how far its ink is from the paper, where 1 is from black to white."""
     spaces: Floats
     cells: Indices
     """[cells, 2]: row and column."""
@@ -154,6 +156,7 @@ def pieces_in(sight: Sight, left: int, top: int, rim: int) -> Pieces | None:
         mean(y + SYMBOL_SIZE * said[Map.TO_LINE]),
         SYMBOL_SIZE * np.exp(mean(said[Map.SIZE])),
         mean(sigmoid(said[Map.WRITING])),
+        mean(-np.log(np.abs(sight.tones[0, rows // 2, columns // 2]).clip(0.5, 50))),
         mean(said[Map.SPACE]),
         cells.astype(np.int32),
         patches,

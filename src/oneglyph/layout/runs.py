@@ -36,6 +36,12 @@ def runs_of(pieces: Pieces, lines: Indices, sizes: Floats) -> Runs:
         seams[is_parted & (seams[:, _LINE_END] == 0), 0].tolist() or [0], [0.2, 0.5]
     )
     usual_mass = float(np.average(pieces.masses, weights=pieces.masses))
+    # Show-through looks like writing, except beside the real thing.
+    boldest = float(
+        np.quantile(
+            pieces.contrasts, 0.95, weights=pieces.masses * pieces.beliefs, method="inverted_cdf"
+        )
+    )
     found = []
     firsts, boxes = np.arange(count), pieces.boxes
     for length in range(1, _MOST_PIECES + 1):
@@ -58,6 +64,8 @@ def runs_of(pieces: Pieces, lines: Indices, sizes: Floats) -> Runs:
             evidence = _evidence(
                 pieces, members, boxes[is_kept], seams, sizes[members[:, 0]], usual_mass
             )
+            contrasts = pieces.contrasts[members].max(axis=1)
+            evidence = np.column_stack([evidence, contrasts, (contrasts - boldest).clip(max=0)])
             evidence = np.hstack(
                 [evidence, np.tile(usual_gaps, (len(members), 1))], dtype=np.float32
             )

@@ -2,6 +2,7 @@
 
 import math
 from concurrent.futures import Executor
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -15,8 +16,16 @@ _WINDOW, _RIM, _WINDOWS = 112, 16, 4
 _SIZES = np.arange(math.log(_SMALLEST), math.log(4000), 0.05)
 
 
-def symbol_size(grey: Pixels, pool: Executor) -> float | None:
-    """The usual size of the symbols in pixels, or None if there seem to be none."""
+@dataclass(frozen=True)
+class Writing:
+    size: float
+    """Of the usual symbol, in pixels."""
+    is_light: bool = False
+    """Most of it is lighter than its ground."""
+
+
+def survey(grey: Pixels, pool: Executor) -> Writing | None:
+    """None if there seems to be no writing."""
     if min(grey.shape) < _SMALLEST:
         return None
     levels, halvings = [(grey, 1.0, 2.0), (grey, 1.0, 1.0)], grey
@@ -29,19 +38,20 @@ def symbol_size(grey: Pixels, pool: Executor) -> float | None:
         return None
     # At the scale that won, it judges the size best.
     rough = _likeliest(votes)
-    again = _votes(grey, 1.0, SYMBOL_SIZE / rough)
-    return _likeliest(again) if len(again) else rough
+    votes = again if len(again := _votes(grey, 1.0, SYMBOL_SIZE / rough)) else votes
+    return Writing(_likeliest(votes), is_light=bool(votes[:, 1] @ votes[:, 2] > 0))
 
 
 def _likeliest(votes: Floats) -> float:
-    sizes, weights = votes.T
+    sizes, weights, _ = votes.T
     support = np.exp(-0.5 * ((_SIZES[:, None] - sizes) / 0.17) ** 2) @ weights
     return math.exp(_SIZES[support.argmax()])
 
 
 def _votes(grey: Pixels, factor: float, scale: float) -> Floats:
-    """[symbols, 2]: the logarithm of the size that each suggests, and its weight."""
-    page, votes = ScaledPage(grey, scale), [np.empty((0, 2))]
+    """[symbols, 3]: the logarithm of the size that each suggests, its weight, and 1 if it is
+    light or -1 if it is dark."""
+    page, votes = ScaledPage(grey, scale), [np.empty((0, 3))]
     height = min(_WINDOW, multiple_of_16(page.height))
     width = min(multiple_of_16(_WINDOW**2 / height), multiple_of_16(page.width))
     for top, left, share in _samples(grey, height / scale, width / scale):
@@ -59,7 +69,8 @@ def _votes(grey: Pixels, factor: float, scale: float) -> Floats:
             sizes = growth + math.log(SYMBOL_SIZE / (scale * factor))
             sure = sigmoid(sight.maps[Map.CENTRE][inner][rows, columns]) ** 3
             weights = share * sure * np.exp(0.5 * sizes - 0.5 * (growth / 0.4) ** 2)
-            votes.append(np.stack([sizes, weights], axis=1))
+            signs = np.sign(cv2.resize(sight.tones[0], writing.shape[::-1])[inner][rows, columns])
+            votes.append(np.stack([sizes, weights, signs], axis=1))
     return np.concatenate(votes)
 
 

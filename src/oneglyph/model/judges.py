@@ -1,7 +1,7 @@
 """The page reader's costs: tiny networks that weigh evidence, fitted on made-up documents."""
 
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -14,15 +14,19 @@ SHIPPED_JUDGES = Path(__file__).with_name("judges.json")
 
 @dataclass(frozen=True)
 class Judge:
-    layers: tuple[Floats, ...]
-    """Each is [inputs + 1, outputs], with the biases last. A ReLU lies between two."""
+    """A weighted sum of the evidence, with a few bends: one hidden layer beside the sum."""
+
+    weights: Floats
+    """[features + 2, 1 + hidden]: for the sum and the hidden units. The last two rows are their
+    biases, and their weights in the verdict."""
 
     def __call__(self, evidence: Floats) -> Floats:
         """[..., features] gives a logit for each."""
-        values = evidence.reshape(-1, evidence.shape[-1]).astype(np.float32, copy=False)
-        for layer in self.layers[:-1]:
-            values = np.maximum(values @ layer[:-1] + layer[-1], 0)
-        logits: Floats = values @ self.layers[-1][:-1] + self.layers[-1][-1]
+        flat = evidence.reshape(-1, evidence.shape[-1]).astype(np.float32, copy=False)
+        units = flat @ self.weights[:-2] + self.weights[-2]
+        hidden = units[:, 1:]
+        hidden[:] = (hidden + np.sqrt(hidden * hidden + 2)) / 2  # A smooth ReLU.
+        logits: Floats = units @ self.weights[-1]
         return logits.reshape(evidence.shape[:-1])
 
 
@@ -45,22 +49,14 @@ class Judges:
     """Whether a word ends between two symbols."""
 
     def to_json(self) -> str:
-        def rounded(layer: Floats) -> list[list[float]]:
-            return [[float(f"{each:.5g}") for each in row] for row in layer.tolist()]
-
-        return (
-            json.dumps(
-                {name: list(map(rounded, each.layers)) for name, each in vars(self).items()},
-                separators=(",", ":"),
-            )
-            + "\n"
-        )
+        table = {
+            name: [[float(f"{each:.5g}") for each in row] for row in judge.weights.tolist()]
+            for name, judge in vars(self).items()
+        }
+        return json.dumps(table, separators=(",", ":")) + "\n"
 
 
 @cache
 def shipped_judges() -> Judges:
     table = json.loads(SHIPPED_JUDGES.read_bytes())
-    layers = (
-        [np.array(layer, np.float32) for layer in table[each.name]] for each in fields(Judges)
-    )
-    return Judges(*(Judge(tuple(each)) for each in layers))
+    return Judges(**{name: Judge(np.array(each, np.float32)) for name, each in table.items()})

@@ -20,6 +20,7 @@ LEAST_CONTRAST = 24
 _WORKING_SIDE = 2 * NETWORK_SIDE
 _LARGEST_IN_COLOUR = 640
 _HAZE, _PLAIN_EDGE = 24, 48
+_DUST = 3  # Pixels, in a picture that is larger than an icon.
 _SMALL = 0.4  # Of the picture's side. A smaller symbol is cut out and looked at again.
 
 
@@ -49,10 +50,14 @@ def find_ink(pixels: Pixels, top: int = 0) -> SymbolInk:
     grey = grey_of(resized(pixels, shape)) if is_large else resized(grey_of(pixels), shape)
     ink, belief = _ink(grey)
     x, y, ink_width, ink_height = cv2.boundingRect(ink)
-    side = max(ink_width, ink_height)
-    if not side:
+    if not (side := max(ink_width, ink_height)) and scale > 2:
+        # A symbol may be too small to show at this size, except as the place that stands out.
+        _, difference, _, (x, y) = cv2.minMaxLoc(cv2.absdiff(grey, cv2.medianBlur(grey, 15)))
+        x, y, side = x - 5, y - 5, 10 * (difference > 2)
+        ink_width = ink_height = side
+    if side * scale < (_DUST if max(height, width) > 32 or top else 0.1):
         raise BlankPictureError("the picture is blank")
-    if side < _SMALL * _WORKING_SIDE and max(height, width) > _WORKING_SIDE:
+    if side < _SMALL * _WORKING_SIDE and scale > 1:
         margin = side / 2 + 2
         rows, columns = (
             slice(max(0, math.floor((start - margin) * scale)), math.ceil((end + margin) * scale))
@@ -66,15 +71,15 @@ def _ink(grey: Pixels) -> tuple[Pixels, float]:
     small = cv2.resize(grey, (NETWORK_SIDE, NETWORK_SIDE), interpolation=cv2.INTER_LINEAR)
     tones, gain, offset = stretched(small, least=LEAST_CONTRAST)
     maps, learnt = _network().run(None, {"grey": tones[None, None]})
-    belief = (1 + math.tanh(float(maps[0, 1].mean()) / 2)) / 2
+    belief = (1 + math.tanh(cv2.mean(maps[0, 1])[0] / 2)) / 2
     # Its own strokes erase what the tones would leave, and mend what they would lose.
     ink = ink_of(grey, for_raw_grey(learnt[0], gain, offset), 255 * maps[0, 0])
     if ink.max() >= 128:
         return cv2.threshold(ink, _HAZE, 0, cv2.THRESH_TOZERO)[1], belief
     # Where it sees no symbol but there is more than bare paper, the picture goes on as it is.
-    edges = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > _PLAIN_EDGE
-    is_bare = np.count_nonzero(edges) < NETWORK_SIDE / 2
-    return 0 * grey if is_bare else plain_ink(grey), belief
+    square = np.ones((3, 3), np.uint8)
+    edges = cv2.morphologyEx(cv2.blur(small, (3, 3)), cv2.MORPH_GRADIENT, square) > _PLAIN_EDGE
+    return plain_ink(grey) if np.count_nonzero(edges) > NETWORK_SIDE else 0 * grey, belief
 
 
 def plain_ink(grey: Pixels) -> Pixels:

@@ -31,11 +31,11 @@ def choice_evidence(page: Proposed, matcher: Matcher, label: Judge) -> Floats:
     best = matches.evidence[np.arange(len(runs)), logits.argmax(axis=1)]
     fits = logits.max(axis=1).clip(-10, 10)
     # What its rivals for the same ink have, piece by piece.
-    rivals = np.full((2, len(page.layout.pieces)), -10.0)
-    spans = list(zip(runs.firsts.tolist(), runs.lasts.tolist(), strict=True))
-    own = np.stack([fits, best[:, 0] * 5])
-    for place, (first, last) in enumerate(spans):
-        np.maximum(rivals[:, first:last], own[:, place, None], out=rivals[:, first:last])
+    rivals = np.full((2, len(page.layout.pieces)), -10, np.float32)
+    own, lengths = np.stack([fits, best[:, 0] * 5]), runs.lasts - runs.firsts
+    pieces = np.repeat(runs.lasts - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+    for row, values in zip(rivals, own, strict=True):
+        np.maximum.at(row, pieces, np.repeat(values, lengths))
     behind = [
         each - page.layout.mean_over(runs, other) for each, other in zip(own, rivals, strict=True)
     ]

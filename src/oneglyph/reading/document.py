@@ -53,7 +53,7 @@ class Document:
     def label(
         self, found: Sequence[Found], confirmed: Mapping[int, str] | None = None
     ) -> list[Classification]:
-        """An answer for each symbol, page after page. Those `confirmed`, by place, teach the rest."""
+        """An answer for each symbol of the pages. Those `confirmed`, by place, teach the rest."""
         is_inked = np.concatenate([each.is_inked for each in found])
         symbols = Samples.joined([*(each.samples for each in found), self._earlier])
         told = [(confirmed or {}).get(place) for place in np.flatnonzero(is_inked).tolist()]

@@ -79,6 +79,8 @@ class Matcher:
                 np.log(min(len(witnesses), 400)),
                 np.log(min(len(examples.labels), 80)),
                 np.median(self._claims[0]),
+                examples.samples.marks[:, :2].mean(),
+                np.mean(examples.samples.marks[:, 2] - examples.samples.marks[:, :2].max(axis=1)),
                 np.log(min(np.mean(examples.counts), 5)),
             ],
             np.float32,

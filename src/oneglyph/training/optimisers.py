@@ -62,10 +62,7 @@ class ScheduledOptimiser:
 
     def step(self, step: int) -> None:
         epoch = step // self._epoch_steps
-        if self._decay == "linear":
-            factor = linear_rate(step, self._steps)
-        else:
-            factor = self._decay**epoch
+        factor = linear_rate(step, self._steps) if self._decay == "linear" else self._decay**epoch
         rise = epoch / max(1, (self._steps - 1) // self._epoch_steps)
         for optimiser in self.optimisers:
             for group in optimiser.param_groups:

@@ -11,8 +11,10 @@ from torch.nn import functional
 from oneglyph.arrays import Flags, Floats, Indices
 from oneglyph.model.judges import Judge
 
-_STEPS, _BATCH = 2500, 256
-_NOISE = 0.15  # Of each feature's spread. Real documents are never quite like made-up ones.
+# Longer or larger fits learn the made-up documents by heart, and then let whole groups slide.
+_HIDDEN, _BATCH, _PASSES, _MOST_STEPS = 24, 256, 6, 3000
+# Of each feature's spread. Real documents are never quite like made-up ones.
+_NOISE, _LABEL_NOISE = 0.25, 0.12
 _HELD_OUT = 10  # Every tenth document.
 
 _log = logging.getLogger(__name__)
@@ -65,27 +67,34 @@ def _fit(
         chances = weights * (allowed | (not allowed.any()))
         return rng.choice(len(weights), count, p=chances / chances.sum())
 
+    def verdicts(inputs: Tensor) -> Tensor:
+        units = first(inputs)
+        hidden = (units[..., 1:] + (units[..., 1:].square() + 2).sqrt()) / 2
+        logits: Tensor = units[..., 0] + hidden @ last
+        return logits
+
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        layers = [nn.Linear(len(mean), 40), nn.Linear(40, 20), nn.Linear(20, 1)]
-        network = nn.Sequential(
-            layers[0], nn.ReLU(), layers[1], nn.ReLU(), layers[2], nn.Flatten(-2)
-        )
-        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.15, fused=True)
-        for step, rows in enumerate(drawn(~is_held_out, _STEPS * _BATCH).reshape(_STEPS, -1)):
-            optimiser.param_groups[0]["lr"] = 6e-3 * (1 - step / _STEPS)
+        first, last = nn.Linear(len(mean), 1 + _HIDDEN), nn.Parameter(torch.zeros(_HIDDEN))
+        nn.init.zeros_(first.weight[:1])
+        optimiser = torch.optim.AdamW([*first.parameters(), last], weight_decay=0.15, fused=True)
+        steps = min(_MOST_STEPS, 50 + _PASSES * len(truth) // _BATCH)
+        for step, rows in enumerate(drawn(~is_held_out, steps * _BATCH).reshape(steps, -1)):
+            optimiser.param_groups[0]["lr"] = 0.01 * (1 - step / steps)
             inputs = (evidence[rows].float() - mean) / spread
-            # The same for all of a case's labels, or it would drown the differences between them.
-            noise = torch.randn(len(rows), *[1] * (inputs.ndim - 2), len(mean))
-            loss(network(inputs + _NOISE * noise), truth[rows]).backward()  # type: ignore[no-untyped-call]
+            # Most noise is shared by a case's labels, or it would drown their differences.
+            noise = _NOISE * torch.randn(len(rows), *[1] * (inputs.ndim - 2), len(mean))
+            inputs += noise + _LABEL_NOISE * torch.randn_like(inputs)
+            loss(verdicts(inputs), truth[rows]).backward()  # type: ignore[no-untyped-call]
             optimiser.step()
             optimiser.zero_grad()
     with torch.no_grad():
         samples = drawn(~is_held_out, 8000), drawn(is_held_out, 8000)
         losses = [
-            loss(network((evidence[rows].float() - mean) / spread), truth[rows]) for rows in samples
+            loss(verdicts((evidence[rows].float() - mean) / spread), truth[rows])
+            for rows in samples
         ]
         _log.info("%s: %d cases, loss %.3f, and %.3f on other documents", name, len(truth), *losses)
-        layers[0].weight /= spread
-        layers[0].bias -= layers[0].weight @ mean
-        return Judge(tuple(torch.vstack([each.weight.T, each.bias]).numpy() for each in layers))
+        weights_in = first.weight / spread
+        biases, weights_out = first.bias - weights_in @ mean, functional.pad(last, (1, 0), value=1)
+        return Judge(torch.vstack([weights_in.T, biases, weights_out]).numpy())

@@ -10,6 +10,7 @@ from oneglyph.arrays import Floats, Indices
 from oneglyph.files import check_writable, replacing
 from oneglyph.gallery.gallery import Gallery
 from oneglyph.layout.layout import Layout, Proposals, lay_out
+from oneglyph.layout.scale import Writing
 from oneglyph.layout.view import View
 from oneglyph.model.judges import Judge, Judges
 from oneglyph.model.model import Model
@@ -69,7 +70,12 @@ def read_documents(
             size = float(
                 np.median([each.size for each in page.symbols]) * np.exp(rng.normal(0, 0.2))
             )
-            if layout := lay_out(page.grey, View(Box(0, 0, *page.grey.shape[::-1])), size):
+            is_light = page.ink.any() and np.average(page.grey, weights=page.ink) > np.median(
+                page.grey
+            )
+            if layout := lay_out(
+                page.grey, View(Box(0, 0, *page.grey.shape[::-1])), Writing(size, bool(is_light))
+            ):
                 pages.append(
                     (
                         layout,

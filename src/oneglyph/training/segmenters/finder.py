@@ -45,7 +45,7 @@ class FinderLessons:
         window = np.s_[top : top + _PATCH[0], left : left + _PATCH[1]]
         grey = stretched(page.grey, least=LEAST_CONTRAST)[0][window]
         if rng.random() < 0.3:  # Elsewhere a real page may be much darker or lighter.
-            gain = rng.uniform(0.6, 1)
+            gain = rng.uniform(0.5, 1)
             grey = gain * grey + rng.uniform(0, 1 - gain)
         ink, other = page.ink[window], page.other_ink[window]
         near = cv2.dilate((ink > 40).view(np.uint8), _NEAR, iterations=3)

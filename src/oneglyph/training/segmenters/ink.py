@@ -20,7 +20,7 @@ _NEAR = np.ones((3, 3), np.uint8)
 
 
 class InkLessons:
-    name, steps, batch, stock = "ink", 9000, 48, 2500
+    name, steps, batch, stock = "ink", 11_000, 48, 2500
     input_shape: ClassVar[tuple[int, int] | None] = (NETWORK_SIDE, NETWORK_SIDE)
 
     def __init__(self, library: Library) -> None:
@@ -33,12 +33,12 @@ class InkLessons:
     def compose(self, rng: np.random.Generator) -> list[Crop]:
         # Geometric symbols are the easiest to take for a rule, an edge or a negative.
         alphabet = (
-            self._library.geometric(rng) if rng.random() < 0.1 else self._library.alphabet(rng)
+            self._library.geometric(rng) if rng.random() < 0.12 else self._library.alphabet(rng)
         )
         size = rng.uniform(22, 64)
         scribe = Scribe(alphabet, Hand.random(alphabet, rng), rng)
         symbols = scribe.lines((0, 0, 7 * size, 2.5 * size), size)
-        crops = [no_symbol(rng)] if rng.random() < 0.5 or not symbols else []
+        crops = [no_symbol(rng)] if rng.random() < 0.8 or not symbols else []
         for place in rng.permutation(len(symbols))[:12]:
             inks = cut_out(symbols[place], symbols if rng.random() < 0.5 else [], rng)
             crops.append(compose_crop(*inks, size, rng))

@@ -135,6 +135,15 @@ class Library:
         return replace(_with_chances(letters, rng), is_type=rng.random() < 0.7, is_loose=True)
 
 
+def with_marked_letters(alphabet: Alphabet, rng: np.random.Generator) -> Alphabet:
+    """Its first letters, each also with rarer forms that only a mark tells apart."""
+    plain = alphabet.letters[:12]
+    marks = [(0, 0), (0, 1), (int(rng.integers(1, MARK_COUNT)), 0)]
+    letters = plain + [partial(_marked, each, *mark) for mark in marks for each in plain]
+    chances = np.repeat([1, *rng.uniform(0, 0.5, len(marks))], len(plain))
+    return replace(alphabet, letters=letters, chances=chances / chances.sum())
+
+
 def with_ligatures(alphabet: Alphabet, rng: np.random.Generator) -> Alphabet:
     """With a few pairs of letters that are one symbol, which only a key can tell."""
     letters = alphabet.letters

@@ -27,15 +27,16 @@ def cut_out(
 ) -> tuple[Pixels, Pixels]:
     """A window round a symbol: its own ink, and what reaches in."""
     left, top, right, bottom = symbol.box
-    kind = rng.choice(["tight", "close", "line", "loose", "far"], p=[0.24, 0.33, 0.16, 0.2, 0.07])
+    kind = rng.choice(["tight", "close", "line", "loose", "far"], p=[0.24, 0.31, 0.15, 0.2, 0.1])
     reach = max(right - left, bottom - top, symbol.size / 2)
     margins = {
-        "tight": rng.integers(-1, 2, 4).clip(0),
+        "tight": rng.integers(-2, 2, 4).clip(-1, rng.integers(2)),
         "close": symbol.size * (rng.uniform(0.03, 0.25) + rng.normal(0, 0.03, 4)).clip(0),
         "line": symbol.size * rng.uniform([0, 0.2, 0, 0.2], [0.15, 0.9, 0.15, 0.9]),
         "loose": reach * rng.uniform(0.1, 0.7, 4),
-        "far": reach * rng.uniform(0.3, 1, 4) * rng.uniform(1, 3),
+        "far": reach * rng.uniform(0.3, 1, 4) * rng.uniform(1, 4),
     }[str(kind)].astype(int)
+    margins = margins.clip(min=-1 if min(symbol.ink.shape) > 6 else 0)
     left, top, right, bottom = (symbol.box + margins * [-1, -1, 1, 1]).tolist()
     own, others = [symbol], []
     for each in neighbours if kind != "far" and (kind != "loose" or rng.random() < 0.2) else ():
@@ -90,8 +91,10 @@ def compose_crop(ink: Pixels, other: Pixels, size: float, rng: np.random.Generat
         is_negative = False
     else:
         is_negative = rng.random() < 0.25
-    if rng.random() < 0.12 and (surround := _surround(ink, rng)) is not None:
-        tones = np.where(surround, rng.choice([0, 1, rng.random()]), tones).astype(np.float32)
+    if rng.random() < 0.3 and (surround := _surround(ink, rng)) is not None:
+        tones = np.where(
+            surround, rng.choice([0, 1, rng.random(), rng.random() / 2]), tones
+        ).astype(np.float32)
         cover, other = np.maximum(cover, surround), np.maximum(other, 255 * surround)
     grey = captured(1 - tones if is_negative else tones, size, rng)
     if rng.random() < 0.3:
@@ -126,7 +129,13 @@ def _surround(ink: Pixels, rng: np.random.Generator) -> Floats | None:
     room = np.array([left, top, width - left - own_width, height - top - own_height])
     if room.min() < 0.08 * max(ink.shape) or max(own_width, own_height) < 5 * _pen(ink):
         return None
-    depth = room * rng.uniform(0.05, 0.6, 4) * (rng.random(4) < rng.choice([0.5, 1])) - 1
+    depth = (
+        room
+        * rng.uniform(0.05, 0.65)
+        * rng.uniform(0.6, 1.2, 4)
+        * (rng.random(4) < rng.choice([0.5, 1]))
+        - 1
+    )
     x0, y0, x1, y1 = depth * [1, 1, -1, -1] + [0, 0, width, height]
     sheet = ((x0 + x1) / 2, (y0 + y1) / 2), (x1 - x0, y1 - y0), rng.normal(0, rng.choice([0, 2, 7]))
     surround = np.ones(ink.shape, np.uint8)

@@ -7,7 +7,13 @@ import cv2
 import numpy as np
 
 from oneglyph.arrays import Pixels
-from oneglyph.training.synthetic.alphabets import Alphabet, Letter, Library, with_ligatures
+from oneglyph.training.synthetic.alphabets import (
+    Alphabet,
+    Letter,
+    Library,
+    with_ligatures,
+    with_marked_letters,
+)
 from oneglyph.training.synthetic.fonts import Glyph
 from oneglyph.training.synthetic.pages import ComposedPage, compose_page
 from oneglyph.training.synthetic.paper import captured, coarsened, on_paper, worn
@@ -28,6 +34,8 @@ def compose_document(library: Library, rng: np.random.Generator) -> ComposedDocu
     alphabet = library.alphabet(rng)
     if not alphabet.is_loose and rng.random() < 0.3:
         alphabet = with_ligatures(alphabet, rng)
+    elif not alphabet.is_type and rng.random() < 0.25:
+        alphabet = with_marked_letters(alphabet, rng)
     hand, size = Hand.random(alphabet, rng), float(np.exp(rng.uniform(np.log(14), np.log(42))))
     # One person writes a symbol in more than one way, and several may share a document.
     written = _in_forms(alphabet, 1 if alphabet.is_type else int(rng.choice([1, 1, 2, 4])))
@@ -52,7 +60,7 @@ def compose_document(library: Library, rng: np.random.Generator) -> ComposedDocu
     cutter = _Cutter(size, rng)
     same, other = Scribe(written, hand, rng), Scribe(alphabet, _another(hand, alphabet, rng), rng)
     is_mixed, other_size = (
-        rng.random() < 0.35,
+        rng.random() < 0.55,
         size * np.exp(rng.normal(0.1, 0.3)) if not own_share else size,
     )
     key, in_key, from_page = [], set[int](), count == 1 and rng.random() < 0.6
@@ -110,7 +118,7 @@ class _Cutter:
         self._rng, self._paper = rng, int(rng.integers(1 << 30))
         self._margin = rng.choice([0.03, 0.08, 0.2])
         self._is_line_high, self._is_alone = rng.random() < 0.3, rng.random() < 0.5
-        self._is_rescaled = rng.random() < 0.12
+        self._rescaled_share = rng.choice([0, 0.15, 1], p=[0.78, 0.12, 0.1])
         self._coarseness = min(1, rng.uniform(12, 24) / size) if rng.random() < 0.15 else 1
 
     def cut(
@@ -122,7 +130,8 @@ class _Cutter:
         if self._is_line_high:
             top, bottom = min(top, middle - size), max(bottom, middle + size)
         crop = grey[max(0, int(top)) : max(0, int(bottom)), max(0, int(left)) : max(0, int(right))]
-        if self._is_rescaled and crop.size:
+        # Some keys scale each example alike, and some take a few from elsewhere.
+        if self._rng.random() < self._rescaled_share and crop.size:
             return cv2.resize(
                 crop, [max(1, each * 50 // max(crop.shape)) for each in crop.shape[::-1]]
             )

@@ -44,6 +44,17 @@ def compose_page(
     margins = margins.clip(min=size) if is_whole else margins
     left, top, right, bottom = margins * [1, 1, -1, -1] + [0, 0, width, height]
     symbols = scribe.lines((left, top, right - size, bottom - size), size)
+    # The other side is written on in other places, and perhaps in another size.
+    behind = cv2.resize(
+        stamped(symbols, height, width)[0],
+        None,
+        fx=(zoom := rng.choice([1, 1, 0.6])),
+        fy=zoom,
+        interpolation=cv2.INTER_AREA,
+    )
+    behind = np.roll(
+        np.tile(behind, (2, 2))[:height, :width][:, ::-1], rng.integers(height), axis=0
+    )
     symbols = symbols if is_whole else _thinned_out(symbols, rng)
     other = among_writing(shape, symbols, size, rng)
     kept = np.ones(shape, np.uint8)
@@ -57,14 +68,15 @@ def compose_page(
     decoration = rng.choice(["none", "ornament", "frame", "desk"], p=[0.45, 0.25, 0.08, 0.22])
     if decoration == "ornament" or (decoration == "desk" and rng.random() < 0.4):
         other = np.maximum(other, ornament(shape, size, library, rng) * outside)
-    if decoration == "frame" or (decoration == "ornament" and rng.random() < 0.6):
+    if not kept.all():
+        other *= kept
+    elif decoration == "frame" or (decoration == "ornament" and rng.random() < 0.6):
         for outline in cv2.findContours(1 - outside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
             stroke(
                 other, np.concatenate([outline[:, 0], outline[0]]), size * rng.uniform(0.04, 0.2)
             )
 
     cover = worn(np.maximum(ink, other), size, rng)
-    behind = np.roll(stamped(symbols, height, width)[0][:, ::-1], rng.integers(height), axis=0)
     tones = on_paper(cover, behind.astype(np.float32) / 255, size, rng)
     tones = _with_effects(tones, cover, symbols, size, rng)
     if decoration == "desk":
@@ -83,7 +95,7 @@ def compose_page(
 
 def _thinned_out(symbols: list[Written], rng: np.random.Generator) -> list[Written]:
     """Some pages hold nothing, or just a word or a few."""
-    if not symbols or rng.random() > 0.12:
+    if not symbols or rng.random() > 0.18:
         return symbols
     starts = rng.integers(len(symbols), size=rng.integers(0, 5))
     wanted = {n for start in starts for n in range(start, start + rng.integers(1, 6))}

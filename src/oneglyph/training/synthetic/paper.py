@@ -47,9 +47,9 @@ def on_paper(ink: Floats, behind: Floats | None, size: float, rng: np.random.Gen
         ink = ink * (
             1 - rng.uniform(0.4, 0.78) * beyond_a_line(shape, size * rng.uniform(0.02, 1), rng)
         )
-    if behind is not None and rng.random() < 0.35:
-        blurred = cv2.GaussianBlur(behind, (0, 0), size * rng.uniform(0.035, 0.09))
-        ink = np.maximum(ink, blurred * rng.uniform(0.05, 0.3))
+    if behind is not None and rng.random() < 0.5:
+        blurred = cv2.GaussianBlur(behind, (0, 0), size * rng.uniform(0.025, 0.08))
+        ink = np.maximum(ink, blurred * rng.uniform(0.05, 0.27))
     roughness = strength * (rng.uniform(0.04, 0.13) if rng.random() < 0.2 else rng.uniform(0, 0.03))
     fibres = size / 12 * np.exp(rng.uniform(0, 2.5, 2) * rng.integers(2, size=2))
     ground = 1 + roughness * (

@@ -12,7 +12,7 @@ _SIDE, _PAD = 48, 12
 
 def pattern_alphabet(count: int, rng: np.random.Generator) -> list[Pixels]:
     """Symbols of one kind, on cells of one size. Many have loose parts, and differ in just one."""
-    kind = (_dots, _blocks, _bars, _bars, _wedges)[rng.integers(5)]
+    kind = (_dots, _blocks, _bars, _bars, _wedges, _boxes)[rng.integers(6)]
     draw = kind(rng)
     symbols = {each.tobytes(): each for each in (draw() for _ in range(count)) if each.any()}
     return list(symbols.values())
@@ -67,6 +67,25 @@ def _bars(rng: np.random.Generator) -> Callable[[], Pixels]:
             centre = points[rng.choice(len(points), 2)].mean(axis=0).astype(int).tolist()
             cv2.circle(cell, centre, pen // 2 + 3, (255,), cv2.FILLED, cv2.LINE_AA)
         return cell
+
+    return draw
+
+
+def _boxes(rng: np.random.Generator) -> Callable[[], Pixels]:
+    """Sides of a square, as in a pigpen cipher, or tiles with a pattern left out of them."""
+    pen, is_tile = int(rng.integers(2, 9)), rng.random() < 0.3
+    inside = _bars(rng)
+
+    def draw() -> Pixels:
+        box = np.full((_SIDE, _SIDE), 255 * is_tile, np.uint8)
+        for turns in np.flatnonzero(rng.random(4) < 0.7):
+            np.rot90(box, turns)[:pen] = 255
+        if is_tile or rng.random() < 0.25:
+            pattern = cv2.resize(inside(), (_SIDE, _SIDE))
+            box = cv2.subtract(box, pattern) if is_tile else np.maximum(box, pattern)
+        elif rng.random() < 0.5:
+            cv2.circle(box, (_SIDE // 2, _SIDE // 2), pen // 2 + 3, (255,), cv2.FILLED)
+        return np.pad(box, _PAD)
 
     return draw
 

@@ -53,7 +53,9 @@ _STYLES = {
 }
 _FAMILY_DRAWINGS = 6
 _MOST_CLUTTER = 3000
-_ALIKE_WHEN_FRAMED = frozenset("CIOSUVWXZ0'’`_|”")  # To another character of the same font.
+_ALIKE_WHEN_FRAMED = frozenset(
+    "CIOSUVWXZ0'\u2019`_|\u201d"
+)  # To another character of the same font.
 
 
 def synthetic_set(
