@@ -111,11 +111,13 @@ def gallery_file(tmp_path, key, model):
 
 
 @contextlib.contextmanager
-def running_server(*arguments):
+def running_server(*arguments, **options):
     """The address that a real server prints. It must log no error."""
     command = [sys.executable, "-m", "oneglyph", "serve", *map(str, arguments), "--port", "0"]
     with tempfile.TemporaryFile("w+") as log:
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True) as server:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=log, text=True, **options
+        ) as server:
             try:
                 yield server.stdout.readline().strip()
             finally:
@@ -127,10 +129,12 @@ def running_server(*arguments):
 @pytest.fixture
 def serve():
     with contextlib.ExitStack() as servers:
-        yield lambda *arguments: servers.enter_context(running_server(*arguments))
+        yield lambda *given, **options: servers.enter_context(running_server(*given, **options))
 
 
 @pytest.fixture(scope="session")
 def shared_server(tmp_path_factory):
-    with running_server(tmp_path_factory.mktemp("served") / "empty.gallery") as address:
+    with running_server(
+        tmp_path_factory.mktemp("served") / "empty.gallery", "--no-token"
+    ) as address:
         yield address

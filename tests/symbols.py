@@ -21,7 +21,7 @@ def draw(symbol, hand=0, *, side=80):
 
 def write(path, pixels):
     path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels).save(path)
+    Image.fromarray(pixels).save(path, "PNG" if path.name == "..png" else None)
     return path
 
 

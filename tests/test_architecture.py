@@ -8,7 +8,7 @@ from oneglyph.model.judges import SHIPPED_JUDGES
 
 SOURCE = Path(oneglyph.__file__).parent
 LAYERS = [
-    *("arrays", "errors", "files", "database", "runtime", "results", "tables", "pictures", "model"),
+    *("arrays", "errors", "files", "runtime", "results", "tables", "pictures", "model"),
     *("gallery", "layout", "reading", "formats", "keys", "transcription", "review"),
     *("datasets", "evaluation", "training", "web", "cli", "__main__"),
 ]

@@ -75,20 +75,30 @@ def test_draw_add_classify_and_compare(tab, serve, tmp_path):
 
 
 def test_a_folder_is_added_renamed_removed_and_brought_back(tab, serve, tmp_path):
-    for name, symbol in [("a.png", 0), ("b/1.png", 1), ("b/2.png", 2), (".hidden.png", 3)]:
+    for name, symbol in [
+        ("a.png", 0),
+        ("b/1.png", 1),
+        ("b/2.png", 2),
+        (".hidden.png", 3),
+        ("..png", 4),
+    ]:
         write(tmp_path / "key" / name, draw(symbol))
     tab.goto(serve(tmp_path / "new.gallery"))
     with tab.expect_file_chooser() as chooser:
         tab.locator("#choose-folder").click()
     chooser.value.set_files(tmp_path / "key")
-    expect(tab.locator("#labels strong")).to_have_text(["a", "b"])
+    expect(tab.locator("#labels strong")).to_have_text([".", "a", "b"])
     tab.get_by_label("Rename a").click()
     tab.keyboard.type("c\n")
-    expect(tab.locator("#labels strong")).to_have_text(["b", "c"])
+    expect(tab.locator("#labels strong")).to_have_text([".", "b", "c"])
     tab.get_by_label("Remove b").click()
-    expect(tab.locator("#labels strong")).to_have_text(["c"])
-    tab.locator("#undo-gallery").click()
-    expect(tab.locator("#label-count")).to_have_text("2 labels, 3 examples")
+    expect(tab.locator("#labels strong")).to_have_text([".", "c"])
+    tab.reload()
+    expect(tab.locator("#undo")).to_have_text("Undo: remove 'b'")
+    tab.locator("#undo").click()
+    expect(tab.locator("#label-count")).to_have_text("3 labels, 4 examples")
+    tab.locator("#redo").click()
+    expect(tab.locator("#label-count")).to_have_text("2 labels, 2 examples")
 
 
 def test_drop_a_page_correct_reload_and_export(tab, serve, gallery_file):
@@ -142,3 +152,32 @@ def test_the_examples_are_offered_and_a_group_is_named_in_one_step(tab, serve, t
     tab.locator("#draw-box").click()
     scribble(tab, "#viewer canvas", [[(100, 200), (130, 240)]])
     expect(tab.locator("#review-progress")).to_contain_text("120 symbols")
+
+
+def test_a_page_without_the_token_asks_for_it(tab, serve, gallery_file):
+    address, _, token = serve(gallery_file).partition("?token=")
+    tab.goto(address)
+    tab.get_by_label("Token").fill(token)
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#labels li")).to_have_count(8)
+
+
+def test_a_stale_tab_overwrites_nothing_and_catches_up(tab, browser, serve, gallery_file):
+    tab.goto(address := f"{serve(gallery_file)}#review")
+    expect(tab.locator("#no-page")).to_be_visible()
+    drop(tab, "letter.png", page_of(ROWS))
+    expect(tab.locator("#undo")).to_have_text("Undo: add letter.png")
+    with browser.new_page() as other:
+        other.goto(address)
+        for place, act, confirmed in [
+            (0, lambda: tab.keyboard.type("mine\n"), ["theirs"]),
+            (1, lambda: tab.locator("#undo").click(), ["theirs", "theirs"]),
+        ]:
+            tab.locator("#transcript span").nth(place).click()
+            other.locator("#transcript span").nth(place).click()
+            other.keyboard.type("theirs\n")
+            expect(other.locator("#transcript .confirmed")).to_have_text(confirmed)
+            act()
+            expect(tab.locator("#transcript .confirmed")).to_have_text(confirmed)
+            expect(tab.locator("#messages .error")).to_contain_text("'theirs'")
+            expect(tab.locator("#undo")).to_contain_text("'theirs'")

@@ -130,7 +130,7 @@ def test_remove_a_label_or_one_example(gallery):
 
 
 @given(st.lists(st.text(min_size=1), min_size=1, max_size=5))
-@example(["/", "..", "=", "+", "<b>", "🙂", "a", "A", "CON", "a ", ".x", "\0", "007", "é" * 300])
+@example(["/", "..", "=", "+", "<b>", "🙂", "a", "A", "CON", " ", ".x", "\0", "007", "é" * 300])
 @example(["__MACOSX", "label (1)", "oneglyph-labels.json", "a/../../b", "x.png", "C:\\x"])
 def test_any_label_survives_the_store_and_the_export(model, labels):
     labels = {unicodedata.normalize("NFC", label) for label in labels}
@@ -191,7 +191,7 @@ def test_duplicates_are_known_by_their_pixels_and_shape(gallery):
 
 def test_a_key_one_folder_too_high_is_refused(tmp_path, key, model):
     shutil.copytree(key, tmp_path / "unzipped" / "key")
-    with pytest.raises(GalleryError, match="one label 'key'"):
+    with pytest.raises(GalleryError, match="one subfolder 'key'"):
         Gallery.from_folder(tmp_path / "unzipped", model=model)
     assert len(Gallery.from_folder(write_classes(tmp_path / "one", [1]), model=model)) == 4
 

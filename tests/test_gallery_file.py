@@ -51,7 +51,7 @@ def test_a_kill_in_mid_write(tmp_path, model):
 for number in range(3):
     add(number)
 kill = lambda statement: statement == "COMMIT" and os.kill(os.getpid(), signal.SIGKILL)
-gallery._store._connection.set_trace_callback(kill)
+gallery.store._connection.set_trace_callback(kill)
 gallery.add_many((f"large {n}", saved(draw(n, side=1500), "BMP")) for n in range(4))
 """,
     )
@@ -66,7 +66,7 @@ def test_a_full_disk(tmp_path, model):
     process = writer(
         tmp_path / "g",
         """
-resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
+resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
 try:
     for number in range(500):
         add(number)
@@ -106,7 +106,7 @@ def foreign_database(path, model):
 def newer_gallery(path, model):
     Gallery.open(path, model=model).add("a", draw(1))
     with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
 
 
 @pytest.mark.parametrize(

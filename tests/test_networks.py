@@ -123,16 +123,16 @@ def test_the_exported_file_scores_as_torch_does(model, name, network):
     spec = ModelSpec(Preparation(size), twin.exported_head(), model.spec.calibration, {}, b"")
     content = as_file(exported(twin, spec.preparation), spec.to_metadata())
     assert b"site-packages" not in content
-    exported = Model(content)
-    assert exported.spec == spec
+    loaded = Model(content)
+    assert loaded.spec == spec
     for batch in (1, 2, 17):
         pictures = np.random.default_rng(batch).integers(0, 256, (batch, size, size), np.uint8)
         with torch.no_grad():
             expected = twin.eval()(torch.tensor(pictures[:, None] / 255, dtype=torch.float32))
             scores = twin.head(expected, expected)
-        embeddings = exported.embed_prepared(pictures)
+        embeddings = loaded.embed_prepared(pictures)
         assert np.allclose(embeddings, expected, atol=1e-4)
-        assert np.allclose(exported.spec.head.scores(embeddings, embeddings), scores, atol=1e-3)
+        assert np.allclose(loaded.spec.head.scores(embeddings, embeddings), scores, atol=1e-3)
 
 
 def test_an_8_bit_file_is_small_and_close_to_the_full_one(model):

@@ -103,3 +103,18 @@ def test_a_sheet_becomes_a_gallery_and_evaluate_counts_the_errors(cli, page, tmp
     assert (
         "row 1: expected" in cli("evaluate", page.parent, "--key", tmp_path / "g", status=2).stderr
     )
+
+
+def test_page_xml_never_replaces_a_corrected_file_or_another_pictures(cli, key, page, tmp_path):
+    cli("transcribe", key, page, "--page-xml", out := tmp_path / "out")
+    first = (out / "1.xml").read_text()
+    cli("transcribe", key, write(tmp_path / "other/1.png", page_of(ROWS[:1])), "--page-xml", out)
+    assert ((out / "1.xml").read_text(), (out / "1 (2).xml").exists()) == (first, True)
+    (out / "1.xml").write_text(corrected := first.replace(">s0<", ">mended<"))
+    assert "not replaced" in cli("transcribe", key, page, "--page-xml", out, status=2).stderr
+    assert (out / "1.xml").read_text() == corrected
+
+
+def test_the_command_reads_a_region(cli, key, page):
+    assert cli("transcribe", key, page, "--region", "0,130,999,260").stdout == "s4 s5 s6 s7\n"
+    assert "four whole numbers" in cli("transcribe", key, page, "--region", "1,2", status=2).stderr

@@ -304,12 +304,96 @@ def test_bad_boxes_name_the_cause(gallery, tmp_path, text, message):
         transcribe(write(tmp_path / "p.png", page_of(ROWS)), gallery, boxes=tmp_path / "b.csv")
 
 
-def test_a_box_finds_ink_that_is_too_pale_for_the_search(gallery, tmp_path):
+def test_a_faded_half_is_read_with_and_without_boxes(gallery, tmp_path):
     page = page_of(ROWS)
-    page[:130] = 204 + page[:130] // 5
+    page[:130] = 178 + page[:130] * 0.3
     (tmp_path / "b.csv").write_text("left,top,right,bottom\n140,40,220,120")
-    assert labels_of(transcribe(page, gallery)) == LABELS[8:]
+    assert labels_of(transcribe(page, gallery)) == LABELS
     assert labels_of(transcribe(page, gallery, boxes=tmp_path / "b.csv")) == ["s1"]
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_the_key_shows_which_way_is_up(gallery, turns):
+    read = transcribe(page := np.rot90(page_of(ROWS), turns), gallery)
+    assert labels_of(read) == LABELS
+    left, top, right, bottom = read.symbols[3].box
+    assert gallery.classify(np.rot90(page[top:bottom, left:right], -turns)).label == "s3"
+
+
+def test_only_the_regions_are_read_and_in_their_order(gallery):
+    read = transcribe(page_of(ROWS), gallery, regions=[(405, 230, 9999, 330), (0, 0, 225, 130)])
+    assert read.text == "s3 s7 s1 s5\ns0 s1"
+    assert 410 < read.symbols[0].box.left < 450
+    assert [[line.number for line in each.lines] for each in read.pages[0].regions] == [[1], [2]]
+    for region, cause in [((9, 0, 5, 5), "right beyond left"), ((5000, 0, 5100, 9), "not lie on")]:
+        with pytest.raises(OneglyphError, match=cause):
+            transcribe(page_of(ROWS), gallery, regions=[region])
+
+
+@pytest.mark.parametrize("direction", ["ltr", "rtl"])
+def test_a_skewed_lines_outline_holds_its_own_symbols_alone(gallery, direction):
+    (page,) = transcribe(turned(page_of(ROWS), 9), gallery, direction=direction).pages
+    (region,) = page.regions
+    for line in region.lines:
+        assert line.baseline[0].x < line.baseline[-1].x
+        for each in page.symbols:
+            centre = np.reshape(each.box, (2, 2)).mean(axis=0).tolist()
+            is_inside = cv2.pointPolygonTest(np.array(line.outline), centre, False) > 0
+            assert is_inside == (each.line == line.number)
+
+
+def test_small_writing_is_found_on_a_large_sheet(gallery):
+    small = cv2.resize(page_of(ROWS), None, fx=0.35, fy=0.35, interpolation=cv2.INTER_AREA)
+    sheet = np.pad(small, ((2000, 1024 - len(small)), (300, 3732 - small.shape[1])), "edge")
+    assert labels_of(transcribe(sheet, gallery, closed=True)) == LABELS
+
+
+@pytest.mark.parametrize("shape", [(20, 100_000), (1, 1_000_000), (1_000_000, 1)])
+def test_a_blank_strip_is_empty_and_says_so(gallery, shape, caplog):
+    assert transcribe(np.full(shape, 255, np.uint8), gallery).symbols == []
+    assert "no writing was found" in caplog.text
+
+
+def test_a_long_label_or_a_combining_mark_does_not_space_out_the_text(gallery):
+    for symbol, label in enumerate(["a", "b", "c", "d", "e", "f", "q\u0307", "sch"]):
+        gallery.rename(f"s{symbol}", label)
+    assert transcribe(page_of([[0, 1, 6, None, 7, 4, 5]]), gallery).text == "abq\u0307 schef"
+
+
+def test_a_tiffs_deep_pages_are_read_and_its_thumbnails_are_not(gallery):
+    deep = [np.dstack([page_of([row]).astype(np.uint16) * 4] * 3) for row in ROWS]
+    deep.insert(1, cv2.resize(deep[0], None, fx=0.3, fy=0.3, interpolation=cv2.INTER_AREA))
+    assert labels_of(transcribe(cv2.imencodemulti(".tif", deep)[1].tobytes(), gallery)) == LABELS
+
+
+def test_a_pdf_with_a_cut_off_scan_is_an_error(gallery):
+    Image.fromarray(page_of(ROWS)).save(file := io.BytesIO(), "PDF")
+    content = file.getvalue()
+    end = content.index(b"\xff\xd9")
+    with pytest.raises(PictureError, match="cut off"):
+        transcribe(content[: end - 5000] + bytes(5002) + content[end + 2 :], gallery)
+
+
+def test_boxes_serve_only_their_own_file_and_pages(gallery, tmp_path):
+    first, second = (write(tmp_path / f"v{n}/001.png", page_of([ROWS[n]])) for n in (1, 2))
+    boxes = tmp_path / "b.csv"
+    boxes.write_text(
+        "sep=;\npath;page;left;top;right;bottom\nv1/001.png;1;50;40;130;120\nb.pdf;1;1;1;9;9"
+    )
+    assert labels_of(transcribe(first, gallery, boxes=boxes)) == ["s7"]
+    with pytest.raises(PictureError, match="clearly this file's"):
+        transcribe(second, gallery, boxes=boxes)
+    Image.open(first).save(tmp_path / "b.pdf", save_all=True, append_images=[Image.open(second)])
+    assert (
+        "no boxes for this page"
+        in transcribe(tmp_path / "b.pdf", gallery, boxes=boxes).pages[1].error
+    )
+
+
+def test_a_truth_file_may_be_quoted_and_name_a_page_in_two_ways(gallery, tmp_path):
+    write(tmp_path / "p.png", page_of([[0, 1], [2, 3]]))
+    (tmp_path / "truth.tsv").write_text('"p.png"\t"s0 s1"\n./p.png\ts2 s3\n')
+    assert symbol_errors(tmp_path, gallery).by_file == {"p.png": (0, 4)}
 
 
 def test_a_key_is_cut_from_a_sheet_by_symbol_or_by_line(model):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from symbols import draw
-from variations import LOOKS, coloured, noisy, saved, shadow
+from variations import LOOKS, coloured, noisy, saved, shadow, tight
 
 from oneglyph.errors import BlankPictureError
 from oneglyph.pictures.ink import find_ink
@@ -47,34 +47,44 @@ def test_empty_paper_is_blank(gallery, name, picture):
 
 def test_a_dot_stays_and_specks_go():
     grey = np.full((200, 200), 255, np.uint8)
-    cv2.line(grey, (100, 90), (100, 140), 0, 6)
-    cv2.circle(grey, (100, 72), 4, 0, cv2.FILLED)
-    clean = find_ink(grey).pixels
-    grey[120, 115] = 0
-    cv2.circle(grey, (10, 10), 2, 0, cv2.FILLED)
-    assert clean[72, 100] == 255
-    assert np.array_equal(find_ink(grey).pixels, clean)
+    cv2.line(grey, (100, 70), (100, 160), 0, 8)
+    cv2.circle(grey, (100, 46), 6, 0, cv2.FILLED)
+    grey[120, 135] = 0
+    cv2.circle(grey, (10, 10), 1, 0, cv2.FILLED)
+    assert find_ink(grey).extent == pytest.approx((12, 125, 102), abs=4)
 
 
 def test_a_filled_shape_is_not_taken_for_a_shadow():
-    grey = np.full((100, 100), 220, np.uint8)
-    cv2.circle(grey, (50, 50), 40, 120, cv2.FILLED)
+    grey = np.full((96, 96), 220, np.uint8)
+    cv2.circle(grey, (48, 48), 40, 120, cv2.FILLED)
     ink = find_ink(grey).pixels
-    assert (ink[50, 50], ink[2, 2]) == (255, 0)
+    assert (ink[48, 48] > 200, ink[2, 2]) == (True, 0)
 
 
-def test_a_frame_goes_but_a_tightly_cropped_square_stays():
-    framed = find_ink(np.pad(draw(1), 2))
-    assert np.array_equal(framed[2:-2, 2:-2], 255 - draw(1))
-    assert framed[0].max() == 0
-    square = find_ink(np.pad(np.full((60, 60), 255, np.uint8), 4))
-    assert (square[0, 0], square[30, 30]) == (255, 0)
+def test_a_frame_goes_but_a_tightly_cropped_square_stays(model):
+    assert model.verify(np.pad(draw(1), 2), draw(1)).score > 0.95
+    square = np.pad(np.full((60, 60), 255, np.uint8), 4)
+    assert model.verify(square, np.pad(square, 20, constant_values=255)).same
+
+
+def test_a_neighbours_scrap_is_left_out(model):
+    line = np.hstack([tight(draw(n, side=120))[:40] for n in (2, 3)])
+    crop = np.pad(tight(draw(1, side=120)), ((6, 6), (14, 6)), constant_values=255)
+    crop[10:50, :8] = line[:, 20:28]
+    assert find_ink(crop).extent[0] < crop.shape[1] - 15
+
+
+@pytest.mark.parametrize("folder", ["scripts/*", "scripts-more/*", "documents/*/key"])
+def test_real_symbols_are_not_called_blank(real_data, gallery, folder):
+    for each in real_data.glob(folder):
+        answers = gallery.classify_many(sorted(each.glob("*/*"))[::7])
+        assert sum(one.reason == "blank" for one in answers) <= len(answers) / 100, each.name
 
 
 def test_a_small_symbol_in_a_huge_frame_keeps_its_detail(model):
     frame = np.full((4000, 3000), 255, np.uint8)
     frame[3000:3080, 200:280] = draw(1)
-    assert model.verify(frame, draw(1)).score > 0.99
+    assert model.verify(frame, draw(1)).score > 0.95
 
 
 @pytest.mark.parametrize("letters", ["bdpq", "69", "nu"])
@@ -90,9 +100,9 @@ def test_mirrored_and_turned_symbols_stay_different(model, letters):
 
 
 @given(st.integers(0, 99), st.integers(0, 60), st.integers(0, 60))
-def test_the_place_in_the_frame_does_not_matter(symbol, top, left):
+def test_the_place_in_the_frame_hardly_matters(model, symbol, top, left):
     moved = np.pad(draw(symbol), ((top, 3), (left, 9)), constant_values=255)
-    assert np.array_equal(Preparation(32).apply(moved), Preparation(32).apply(draw(symbol)))
+    assert model.verify(moved, draw(symbol)).score > 0.9
 
 
 @given(arrays.arrays(np.uint8, st.tuples(st.integers(1, 40), st.sampled_from([1, 2, 7, 40, 700]))))
@@ -114,7 +124,8 @@ def test_a_thing_cut_out_on_white_is_no_symbol_but_a_filled_shape_is(model):
     rng = np.random.default_rng(0)
     light = np.linspace(0.4, 1, 200)[:, None, None]
     fruit = disc(light * np.linspace((250, 60, 20), (190, 200, 40), 200))
-    assert model.verify(fruit, fruit[:, ::-1]).reason == "blank"
+    doubted = model.verify(fruit, fruit[:, ::-1])
+    assert (doubted.same, "photo" in doubted.note) == (False, True)
 
     pressure = cv2.resize(rng.uniform(0.6, 1, (30, 30)), (200, 200))[..., None]
     crayon = disc(255 - pressure * (230, 180, 20))

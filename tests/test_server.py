@@ -1,11 +1,14 @@
 import io
 import json
+import resource
 import socket
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from PIL import Image
 from symbols import draw, page_of
 from variations import saved
 
@@ -19,9 +22,17 @@ def files(**named):
     return [("files", (f"{name}.png", saved(pixels))) for name, pixels in named.items()]
 
 
+def connected(address):
+    printed = httpx.URL(address)
+    headers = {"Authorization": f"Bearer {printed.params['token']}"}
+    return httpx.Client(
+        base_url=printed.copy_with(query=None), headers=headers, timeout=60, trust_env=False
+    )
+
+
 @pytest.fixture
 def client(serve, gallery_file):
-    with httpx.Client(base_url=serve(gallery_file), timeout=60, trust_env=False) as client:
+    with connected(serve(gallery_file)) as client:
         yield client
 
 
@@ -72,10 +83,12 @@ def test_bad_requests_name_the_cause(client, key, tmp_path):
         (404, "no page", client.get("api/pages/99")),
         (422, "page", client.get(f"api/pages/{10**30}")),
         (404, "no example", client.get("api/gallery/examples/99/picture")),
-        (404, "no longer", client.post(f"{page}/edits", json={"delete": [999]})),
+        (409, "no longer", client.post(f"{page}/edits", json={"delete": [999]})),
         (422, "on the page", client.post(f"{page}/edits", json={"draw": [[5, 5, 10**30, 9]]})),
         (422, "lable", client.post(f"{page}/edits", json={"confirm": [1], "lable": "x"})),
-        (404, "nothing to undo", client.post(f"{page}/undo")),
+        (404, "nothing to redo", client.post("api/history/redo", json={"step": 1})),
+        (409, "but 2: add p.png", client.post("api/history/undo", json={"step": 1})),
+        (409, "no removal or renaming", client.post("api/gallery/undo")),
     ]:
         assert (response.status_code, cause in response.json()["detail"]) == (status, True), (
             response.text
@@ -117,8 +130,14 @@ def test_a_large_upload_is_refused_before_it_is_sent(shared_server):
     assert response.status_code == 413
 
 
-def test_beyond_loopback_a_token_is_needed(serve, gallery_file):
-    printed = httpx.URL(serve(gallery_file, "--host", "0.0.0.0"))
+def test_the_token_can_be_waived_on_loopback_only(cli, gallery_file):
+    refusal = cli("serve", gallery_file, "--host", "0.0.0.0", "--port", 0, "--no-token", status=2)
+    assert "a token is needed" in refusal.stderr
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "0.0.0.0"])
+def test_a_token_is_needed(serve, gallery_file, host):
+    printed = httpx.URL(serve(gallery_file, "--host", host))
     token = printed.params["token"]
     with httpx.Client(base_url=f"http://127.0.0.1:{printed.port}", trust_env=False) as client:
         for wrong in ({}, {"Authorization": "Bearer x"}, {"Authorization": "Bearer"}):
@@ -172,3 +191,65 @@ def test_all_pages_are_exported_at_once(client):
     assert text.text == "s0 s1\n\ns2 s3\n"
     names = zipfile.ZipFile(io.BytesIO(archive.content)).namelist()
     assert names == ["001-p.xml", "001-p.png", "002-p.xml", "002-p.png"]
+
+
+def test_an_unknown_group_has_one_number_on_all_exported_pages(client):
+    page, _ = (
+        add_page(client, page_of([row] * 2)) for row in ([0, 20, 20, 1, 20], [21, 21, 20, 2, 21])
+    )
+    text = client.get(f"{page}/export", params={"format": "txt", "everything": True}).text
+    assert text.splitlines()[::3] == ["s0 [?1] [?1] s1 [?1]", "[?2] [?2] [?1] s2 [?2]"]
+
+
+def test_two_servers_on_one_gallery_lose_nothing(client, serve, gallery_file):
+    page = add_page(client, page_of([[*range(8)]] * 3))
+    ids = [each["id"] for each in client.get(page).json()["symbols"]]
+    with connected(serve(gallery_file)) as other, ThreadPoolExecutor(4) as pool:
+
+        def confirm(place):
+            edit = {"confirm": [ids[place]], "label": f"n{place}", "revision": 0}
+            return (client, other)[place % 2].post(f"{page}/edits", json=edit).status_code
+
+        assert set(pool.map(confirm, range(24))) == {200}
+        late = other.post(f"{page}/edits", json={"confirm": ids[:1], "label": "x", "revision": 0})
+    assert (late.status_code, "'n0'" in late.json()["detail"]) == (409, True)
+    assert [each["label"] for each in client.get(page).json()["symbols"]] == [
+        f"n{n}" for n in range(24)
+    ]
+
+
+def test_a_file_is_read_to_its_end_and_only_once(client):
+    first, *others = (Image.fromarray(page_of([[n, n + 1]])) for n in range(5))
+    upload = [("files", ("book.tif", saved(first, "TIFF", save_all=True, append_images=others)))]
+    with client.stream("POST", "api/pages", files=upload) as answer:
+        next(answer.iter_lines())  # Then the sender leaves, as on reloading.
+    for _ in range(600):
+        if len(pages := client.get("api/pages").json()) == 5:
+            break
+        time.sleep(0.1)
+    assert [each["number"] for each in pages] == [1, 2, 3, 4, 5]
+    client.post("api/pages", files=upload)
+    assert client.get("api/pages").json() == pages
+
+
+def test_a_page_that_cannot_be_saved_is_refused(serve, gallery_file):
+    size = gallery_file.stat().st_size
+
+    def full_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    with connected(serve(gallery_file, preexec_fn=full_disk)) as client:
+        answer = client.post("api/pages", files=files(p=page_of([[*range(8)]] * 6)))
+        assert (answer.status_code, "disk" in answer.json()["detail"]) == (422, True)
+        assert client.get("api/pages").json() == []
+
+
+def test_uploaded_keys_are_labelled_and_checked_as_folders_are(client):
+    unzipped = client.post(
+        "api/gallery/examples", files=files(**{f"key/{n}": draw(n) for n in range(8)})
+    )
+    assert "name that subfolder" in unzipped.json()["detail"]
+    table = [("files", ("oneglyph-labels.json", b'{"slash": "/"}'))]
+    named = files(**{'"': draw(30), ".": draw(31), "slash": draw(32), "s0 ": draw(33)})
+    added = client.post("api/gallery/examples", files=named + table).json()
+    assert [each["label"] for each in added] == ['"', ".", "/", "s0"]

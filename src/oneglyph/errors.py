@@ -28,6 +28,14 @@ class GalleryError(OneglyphError):
     """A key or gallery cannot be read or changed as asked."""
 
 
+class MissingError(GalleryError):
+    """What a request names is not there."""
+
+
+class StaleError(GalleryError):
+    """A change was asked for without knowing of a later one, which it would overwrite."""
+
+
 class DataError(OneglyphError):
     """A data set cannot be used for the training or evaluation that was asked for."""
 

@@ -1,6 +1,7 @@
 """Where oneglyph writes files, and how it does so safely."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,9 +18,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("ONEGLYPH_CACHE") or user_cache_path("oneglyph"))
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
+def read_table(path: str | os.PathLike[str]) -> str:
+    """A CSV or TSV file's text, without the line in which a spreadsheet names its separator."""
     try:
-        return Path(path).read_text(encoding="utf-8-sig")
+        return re.sub(r'\A\s*("?sep=."?\n)?', "", Path(path).read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise OneglyphError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:

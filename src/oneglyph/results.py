@@ -49,8 +49,7 @@ class Classification:
             "reason": self.reason,
             "error": self.error,
             "candidates": [candidate.to_json() for candidate in self.candidates],
-            "note": self.note,
-        }
+        } | ({"note": self.note} if self.note else {})
 
 
 class Box(NamedTuple):
@@ -176,8 +175,7 @@ class Verification:
             "probability": _rounded(self.probability),
             "score": _rounded(self.score),
             "reason": self.reason,
-            "note": self.note,
-        }
+        } | ({"note": self.note} if self.note else {})
 
 
 @dataclass(frozen=True, slots=True)

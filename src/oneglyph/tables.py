@@ -21,7 +21,7 @@ def flattened(row: Row, top: int) -> Row:
         candidate = row["candidates"][place] if place < len(row["candidates"]) else {}
         for name in ("label", "probability", "score"):
             flat[f"{name}_{place + 1}"] = candidate.get(name)
-    return flat | {"note": row["note"]}
+    return flat
 
 
 def csv_lines(rows: Iterable[Row]) -> Iterator[str]:

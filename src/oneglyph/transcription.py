@@ -116,9 +116,8 @@ def _opened(
     pixels = scan.pixels()
     page = Page(scan.path, scan.number, pixels.shape[1], len(pixels), direction=direction)
     if not given:
-        return _Waiting(
-            scan, page, [PageReader(pixels, key, direction, each) for each in areas or [None]]
-        )
+        wanted: Sequence[Box | None] = areas if areas else [None]
+        return _Waiting(scan, page, [PageReader(pixels, key, direction, each) for each in wanted])
     boxes, reader = given.of(scan), PageReader(pixels, key, direction, may_turn=False)
     return _Waiting(scan, page, [reader], reader.in_boxes(boxes))
 

@@ -1,4 +1,4 @@
-"""`gallery add`, `list`, `rename`, `remove` and `export`."""
+"""`gallery add`, `list`, `rename`, `remove` and `export`, and the history."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -16,6 +16,7 @@ from oneglyph.tables import Row
 app = typer.Typer(help="Keep labelled examples in one file.", no_args_is_help=True)
 
 GalleryArgument = Annotated[Path, typer.Argument(metavar="GALLERY", help="The gallery file.")]
+StepArgument = Annotated[int, typer.Argument(help="Its number: see `history GALLERY`.")]
 
 
 @app.command()
@@ -38,27 +39,27 @@ def add(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Add examples, creating the gallery if needed."""
-    from oneglyph.gallery.intake import checked_label
     from oneglyph.gallery.key_folders import labelled_pictures
+    from oneglyph.gallery.labels import new_label
     from oneglyph.pictures.decoding import Picture
 
     if sheet is not None and (label is not None or len(sources) > 1):
         raise GalleryError("--sheet takes one sheet, and no --label")
+    gallery = oneglyph.Gallery.open(path, model=model)
     labelled: list[tuple[str, Picture]] = []
     for source in sources:
         if not Path(source).exists():
             raise GalleryError(f"{source}: no such file or folder")
         if sheet is not None:
-            labelled += oneglyph.cut_key(source, sheet.split(), model, direction=direction)
+            labelled += oneglyph.cut_key(source, sheet.split(), gallery.model, direction=direction)
         elif label is not None:
-            labelled += [(checked_label(label), picture) for picture in find_pictures([source])]
+            labelled += [(new_label(label), picture) for picture in find_pictures([source])]
         elif Path(source).is_dir():
-            labelled += labelled_pictures(source)
+            labelled += labelled_pictures(source, gallery.model)
         else:
             labelled.append((Path(source).stem, source))
     if not labelled:
         raise GalleryError(f"no pictures in {', '.join(sources)}")
-    gallery = oneglyph.Gallery.open(path, model=model)
     # Nothing is printed until all is saved, or a closed pipe would end the addition early.
     additions: list[oneglyph.Addition] = []
     try:
@@ -100,7 +101,7 @@ def rename(
     new: str,
     merge: Annotated[bool, typer.Option("--merge", help="Join OLD to an existing NEW.")] = False,
 ) -> None:
-    """Give a label another name."""
+    """Give a label another name, also on the symbols that were confirmed with it."""
     _existing(path).rename(old, new, merge=merge)
     tell(f"renamed {old!r} to {new!r}")
 
@@ -126,6 +127,38 @@ def export(
 ) -> None:
     """Write the original pictures to a folder that works as a key."""
     tell(f"wrote {_existing(path).export(folder)} picture(s) to {folder}")
+
+
+@app.command()
+def history(path: GalleryArgument, form: FormatOption = Format.TABLE) -> None:
+    """List every change to the gallery and its pages, the latest last."""
+    show(
+        map(asdict, _existing(path).history.steps()),
+        form,
+        for_table=lambda row: {
+            "step": row["id"],
+            "change": row["description"] + " (undone)" * row["is_undone"],
+        },
+    )
+
+
+@app.command()
+def undo(path: GalleryArgument, step: StepArgument) -> None:
+    """Take back the latest change."""
+    tell(f"undone: {_existing(path).history.undo(step).description}")
+
+
+@app.command()
+def redo(path: GalleryArgument, step: StepArgument) -> None:
+    """Make the change that was last undone again."""
+    tell(f"redone: {_existing(path).history.redo(step).description}")
+
+
+@app.command()
+def forget(path: GalleryArgument) -> None:
+    """Erase the history and all that was removed, as before passing the file on."""
+    _existing(path).history.forget()
+    tell("erased the history and all removed pictures")
 
 
 def _existing(path: Path) -> "oneglyph.Gallery":

@@ -86,7 +86,7 @@ def summary(row: Row) -> Row:
         "probability": f"{row['probability']:.0%}" if is_labelled else None,
         "other candidates": row["error"].removeprefix(f"{row['path']}: ")
         if row["error"]
-        else row["note"] or notes,
+        else row.get("note", notes),
     }
 
 

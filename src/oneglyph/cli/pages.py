@@ -96,9 +96,7 @@ def transcribe(
                 failures += 1
                 tell(f"oneglyph: {page.error}")
             elif page_xml or overlay:
-                _write_files(
-                    page, scan.outcome, gallery, _unused_name(page, names), page_xml, overlay
-                )
+                _write_files(page, scan.outcome, gallery, names, page_xml, overlay)
             yield page
 
     if form is PageFormat.TEXT:
@@ -132,11 +130,22 @@ def _summary(row: Row) -> Row:
     return {"picture": row["path"]} | place | {"box": box} | summary(row)
 
 
-def _unused_name(page: Page, taken: set[str]) -> str:
-    """Pages of different folders may share a name, also in another case."""
+def _unused_name(page: Page, picture: str, taken: set[str], xml_folder: Path | None) -> str:
+    """Pages of different folders and calls may share a name, also in another case."""
+    from oneglyph.formats.page_xml import untouched_picture_of
+
+    def is_free(name: str) -> bool:
+        if name.casefold() in taken:
+            return False
+        if not xml_folder or not (path := xml_folder / f"{name}.xml").exists():
+            return True
+        if (owner := untouched_picture_of(path.read_bytes())) is None:
+            raise OneglyphError(f"{path} is not as oneglyph wrote it, so it is not replaced")
+        return owner == picture
+
     stem = Path(page.path or "").stem[:100] + (f"-{page.number}" if page.number > 1 else "")
     names = itertools.chain([stem], (f"{stem} ({number})" for number in itertools.count(2)))
-    name = next(each for each in names if each.casefold() not in taken)
+    name = next(filter(is_free, names))
     taken.add(name.casefold())
     return name
 
@@ -157,13 +166,16 @@ def _write_files(
     page: Page,
     pixels: "Pixels",
     gallery: "Gallery",
-    name: str,
+    taken: set[str],
     xml_folder: Path | None,
     overlay_folder: Path | None,
 ) -> None:
     from oneglyph.formats.overlay import overlay_png
-    from oneglyph.formats.page_xml import PAGE_XML_MARK, page_xml
-    from oneglyph.pictures.decoding import as_file
+    from oneglyph.formats.page_xml import page_xml
+    from oneglyph.pictures.decoding import as_file, digest
+
+    picture_digest = digest(pixels).hex()[:16]
+    name = _unused_name(page, picture_digest, taken, xml_folder)
 
     def write(path: Path, content: bytes, kind: str, mark: str) -> None:
         check_writable(path, kind, mark)
@@ -175,7 +187,12 @@ def _write_files(
         if not _shows_page_as_stored(page):
             picture = f"{name}{_OWN_PICTURES}"
             write(xml_folder / picture, as_file(pixels), "a picture", "PNG")
-        write(xml_folder / f"{name}.xml", page_xml(page, picture), "oneglyph's own", PAGE_XML_MARK)
+        write(
+            xml_folder / f"{name}.xml",
+            page_xml(page, picture, picture_digest),
+            "PAGE XML",
+            "oneglyph",
+        )
     if overlay_folder:
         write(
             overlay_folder / f"{name}.boxes{_OWN_PICTURES}",

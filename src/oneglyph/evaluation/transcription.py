@@ -1,5 +1,6 @@
 """The symbol error rate of a transcription against the true one."""
 
+import csv
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from oneglyph.errors import DataError, PictureError
-from oneglyph.files import read_text
+from oneglyph.files import read_table
 from oneglyph.gallery.gallery import Gallery
 from oneglyph.pictures.folders import normalise
 from oneglyph.results import Direction, SymbolErrors
@@ -58,7 +59,9 @@ def edit_distance(truth: Sequence[str], read: Sequence[str]) -> int:
 def _read_truth(path: Path) -> dict[str, list[str]]:
     """Each row has a file's name, a tab, and labels. A file may have many rows."""
     truth: dict[str, list[str]] = {}
-    for number, row in enumerate(read_text(path).splitlines(), 1):
+    for number, row in enumerate(read_table(path).splitlines(), 1):
+        if row.startswith('"'):  # Only then, since a quotation mark is a label like any other.
+            row = "\t".join(next(csv.reader([row], delimiter="\t")))
         name, tab, labels = row.partition("\t")
         if row.strip() and not (tab and name.strip() and "\t" not in labels.rstrip()):
             raise DataError(
@@ -67,7 +70,7 @@ def _read_truth(path: Path) -> dict[str, list[str]]:
         if row.strip() and not (path.parent / name.strip()).is_file():
             raise DataError(f"{path}, row {number}: there is no file {name.strip()!r} beside it")
         if row.strip():
-            truth.setdefault(name.strip(), []).extend(normalise(labels).split())
+            truth.setdefault(os.path.normpath(name.strip()), []).extend(normalise(labels).split())
     if not any(truth.values()):
         raise DataError(f"{path} holds no labels")
     return truth

@@ -1,6 +1,8 @@
 """Read boxes from a CSV file, as `transcribe --format csv` writes them."""
 
+import contextlib
 import csv
+import filecmp
 import io
 import itertools
 import logging
@@ -10,7 +12,7 @@ from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 
 from oneglyph.errors import DataError, PictureError
-from oneglyph.files import read_text
+from oneglyph.files import read_table
 from oneglyph.pictures.folders import normalise
 from oneglyph.pictures.scans import Scan
 from oneglyph.reading.page import GivenBox
@@ -31,8 +33,10 @@ class BoxFile:
             lambda: defaultdict(list)
         )
         self._has_pages, self._first_file = False, ""
+        self._sources: dict[_Parts, str] = {}
+        self._owners: dict[_Parts, str] = {}
         self._used: set[tuple[_Parts, int]] = set()
-        lines = io.StringIO(read_text(path).lstrip(), newline="").readlines()
+        lines = io.StringIO(read_table(path), newline="").readlines()
         # Spreadsheets use a semicolon where the comma is the decimal mark.
         delimiter = max(",;\t", key=(lines or [""])[0].count)
         rows = csv.DictReader(lines, delimiter=delimiter, restval="", skipinitialspace=True)
@@ -56,8 +60,10 @@ class BoxFile:
         if scan.number > 1 and not self._has_pages:
             raise PictureError(f"{self._name} needs a column 'page' to serve several pages")
         file = self._file_for(scan.path)
+        if scan.number not in self._files[file]:
+            raise PictureError(f"{self._name} has no boxes for this page")
         self._used.add((file, scan.number))
-        return sorted(self._files[file].get(scan.number, []), key=lambda each: each.line)
+        return sorted(self._files[file][scan.number], key=lambda each: each.line)
 
     def report_unused(self) -> None:
         pages = ((file, *page) for file, own in self._files.items() for page in own.items())
@@ -79,16 +85,27 @@ class BoxFile:
             by_length[len(list(itertools.takewhile(bool, map(operator.eq, parts, own))))].append(
                 parts
             )
-        if not by_length or len(best := by_length[max(by_length)]) > 1:
+        best = by_length[max(by_length)] if by_length else []
+        if len(best) != 1 or not self._may_be(best[0], str(path)):
             raise PictureError(f"{self._name} has no boxes that are clearly this file's")
         return best[0]
+
+    def _may_be(self, file: _Parts, path: str) -> bool:
+        """A folder may have moved, but rows that name another picture here are not this one's."""
+        named = (folder / self._sources[file] for folder in (Path(self._name).parent, Path()))
+        others = [each for each in named if each.is_file()]
+        owner = self._owners.setdefault(file, path) if not others else path
+        with contextlib.suppress(OSError):  # An upload has a name, but is no file.
+            return any(filecmp.cmp(path, each, shallow=False) for each in others or [Path(owner)])
+        return owner == path
 
     def _add(self, row: dict[str, str]) -> None:
         box = Box(*(_number(row, name) for name in Box._fields))
         if box.right <= box.left or box.bottom <= box.top:
             raise ValueError("right must be more than left, and bottom more than top")
         page, line = (_number(row, name) if name in row else 1 for name in ("page", "line"))
-        file = _parts(row.get("path", "").strip().removeprefix("'"))
+        file = _parts(source := row.get("path", "").strip().removeprefix("'"))
+        self._sources[file] = source
         if self._files and bool(file) != bool(next(iter(self._files))):
             raise ValueError("path must be given in all rows or in none")
         self._files[file][page].append(GivenBox(box, line))

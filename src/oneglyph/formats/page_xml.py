@@ -1,5 +1,6 @@
 """A page's transcription as PAGE XML (2019-07-15), which eScriptorium and Transkribus import."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -7,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from oneglyph.results import Line, Page, Symbol
 
-PAGE_XML_MARK = "<!-- written by oneglyph -->"
+_STAMP = re.compile(rb"<!-- written by oneglyph: picture (\w*), content (\w+) -->\n")
 _NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 _NOT_IN_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 # The order of a line's symbols, and of the lines.
@@ -19,7 +20,7 @@ _ORDERS = {
 }
 
 
-def page_xml(page: Page, picture_name: str) -> bytes:
+def page_xml(page: Page, picture_name: str, picture_digest: str = "") -> bytes:
     root = Element("PcGts", xmlns=_NAMESPACE)
     metadata, now = SubElement(root, "Metadata"), datetime.now(UTC).isoformat(timespec="seconds")
     for name, text in (("Creator", "oneglyph"), ("Created", now), ("LastChange", now)):
@@ -36,8 +37,20 @@ def page_xml(page: Page, picture_name: str) -> bytes:
             _add_line(element, line, words_of[line.number], page)
         _add_text(element, "\n".join(page.text_of(words_of[each.number]) for each in region.lines))
     indent(root)
-    declaration = '<?xml version="1.0" encoding="UTF-8"?>'
-    return f"{declaration}\n{PAGE_XML_MARK}\n{tostring(root, 'unicode')}\n".encode()
+    body = f"{tostring(root, 'unicode')}\n".encode()
+    stamp = f"<!-- written by oneglyph: picture {picture_digest}, content {_digest(body)} -->"
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{stamp}\n'.encode() + body
+
+
+def untouched_picture_of(content: bytes) -> str | None:
+    """The digest of a file's picture, if `page_xml` wrote the file and nobody has changed it."""
+    stamp = _STAMP.search(content)
+    is_untouched = stamp and stamp[2].decode() == _digest(content[stamp.end() :])
+    return stamp[1].decode() if stamp and is_untouched else None
+
+
+def _digest(body: bytes) -> str:
+    return hashlib.sha256(body).hexdigest()[:16]
 
 
 def _add_line(region: Element, place: Line, words: list[list[Symbol]], page: Page) -> None:
@@ -46,8 +59,8 @@ def _add_line(region: Element, place: Line, words: list[list[Symbol]], page: Pag
     SubElement(line, "Baseline", points=_points(place.baseline))
     for number, members in enumerate(words, 1):
         word = _area(line, "Word", f"{name}w{number}", members)
-        for place, symbol in enumerate(members, 1):
-            glyph = _area(word, "Glyph", f"{name}w{number}g{place}", [symbol])
+        for count, symbol in enumerate(members, 1):
+            glyph = _area(word, "Glyph", f"{name}w{number}g{count}", [symbol])
             _add_text(glyph, symbol.text, symbol.probability)
         _add_text(word, page.text_of([members]))
     _add_text(line, page.text_of(words))

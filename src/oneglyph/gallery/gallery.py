@@ -13,9 +13,11 @@ import numpy as np
 
 from oneglyph.arrays import Floats
 from oneglyph.errors import BlankPictureError, GalleryError, PictureError
+from oneglyph.gallery.history import History
 from oneglyph.gallery.index import Index
-from oneglyph.gallery.intake import Offer, checked_label, take_in
+from oneglyph.gallery.intake import Offer, take_in
 from oneglyph.gallery.key_folders import labelled_pictures, write_key_folder
+from oneglyph.gallery.labels import checked_label, new_label
 from oneglyph.gallery.store import Example, Store
 from oneglyph.model.model import Embedded, Model
 from oneglyph.pictures import preparation
@@ -39,11 +41,11 @@ class Gallery:
         self.model = Model.load(model)
         self.left_out: list[Addition] = []
         """The files that `from_folder` could not use."""
-        self._store = Store(None)
-        self._model_key = f"{self.model.fingerprint[:16]}.{preparation.REVISION}"
+        self.store = Store(None)
+        self.model_key = f"{self.model.fingerprint[:16]}.{preparation.REVISION}"
         self._lock = threading.RLock()
         self._index: Index | None = None
-        self._indexed_version: int | None = None
+        self._indexed: tuple[int | None, int] = None, 0
 
     @classmethod
     def open(
@@ -53,7 +55,7 @@ class Gallery:
         if Path(path).is_dir():
             raise GalleryError(f"{path} is a folder, not a gallery file")
         gallery = cls(model=model)
-        gallery._store = Store(Path(path))
+        gallery.store = Store(Path(path))
         return gallery
 
     @classmethod
@@ -66,8 +68,8 @@ class Gallery:
         symbols would then be taken for something else, so that is an error.
         """
         gallery = cls(model=model)
-        twins = {}
-        for each in gallery.add_each(labelled_pictures(folder)):
+        twins: dict[str, None] = {}
+        for each in gallery.add_each(labelled_pictures(folder, gallery.model)):
             if each.error:
                 gallery.left_out.append(each)
             elif each.resembles:
@@ -76,25 +78,15 @@ class Gallery:
             more = f", and {len(twins) - _TWINS_NAMED} more pairs" * (len(twins) > _TWINS_NAMED)
             named = ", ".join(list(twins)[:_TWINS_NAMED])
             _log.warning("these labels have examples that look just alike: %s%s", named, more)
-        labels = gallery._store.counts()
+        labels = gallery.store.counts()
         for failure in gallery.left_out:
             if failure.label not in labels:
                 raise GalleryError(f"the label {failure.label!r} has no example: {failure.error}")
             _log.warning("left out of the key: %s", failure.error)
-        if (
-            len(labels) == 1
-            and len(gallery) > 2
-            and not gallery._current_index().holds_one_symbol()
-        ):
-            # What unzipping a key leaves: every picture would get the inner folder's name.
-            raise GalleryError(
-                f"{folder} has the one label {next(iter(labels))!r}, with different symbols in it; "
-                "name that subfolder as the key"
-            )
         return gallery
 
     def close(self) -> None:
-        self._store.close()
+        self.store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -104,30 +96,35 @@ class Gallery:
 
     def __len__(self) -> int:
         """The number of examples."""
-        return sum(self._store.counts().values())
+        return sum(self.store.counts().values())
 
     @property
     def name(self) -> str:
-        return self._store.name
+        return self.store.name
 
     @property
-    def revision(self) -> object:
+    def history(self) -> History:
+        """Every change to the file, to undo and redo."""
+        return self.store.history
+
+    @property
+    def revision(self) -> tuple[int | None, int]:
         """Differs after any change, also one by another program."""
-        return self._store.version(), self._store.changes
+        return self.store.version(), self.store.changes
 
     @property
     def labels(self) -> dict[str, int]:
         """Each label, and how many examples it has."""
-        return dict(sorted(self._store.counts().items(), key=lambda item: natural_order(item[0])))
+        return dict(sorted(self.store.counts().items(), key=lambda item: natural_order(item[0])))
 
     def examples(self, label: str) -> list[Example]:
         """The id and file name of each of a label's examples."""
-        return self._store.examples(checked_label(label))
+        return self.store.examples(checked_label(label))
 
     def picture(self, example: int) -> bytes:
         """The original file of the example with that id."""
-        if (content := self._store.content(example)) is None:
-            raise GalleryError(f"{self._store.name} has no example {example}")
+        if (content := self.store.content(example)) is None:
+            raise GalleryError(f"{self.store.name} has no example {example}")
         return content
 
     def snapshot(self) -> Index:
@@ -140,7 +137,7 @@ class Gallery:
         (offer,) = next(take_in(self.model, [(label, picture)]))
         if offer.error:
             raise type(offer.error)(offer.error.naming(offer.path))
-        return self._add([offer])[0]
+        return self._add([offer])[0][0]
 
     def add_many(self, labelled: Iterable[tuple[str, Picture]]) -> list[Addition]:
         """Add (label, picture) pairs. One that cannot be used gets an `error`; the rest go in."""
@@ -148,24 +145,22 @@ class Gallery:
 
     def add_each(self, labelled: Iterable[tuple[str, Picture]]) -> Iterator[Addition]:
         """`add_many` as a stream: an example has been saved by the time that it is yielded."""
+        step = None
         for offers in take_in(self.model, labelled):
-            yield from self._add(offers)
+            additions, step = self._add(offers, step)
+            yield from additions
 
     def rename(self, old: str, new: str, *, merge: bool = False) -> None:
-        """Rename a label. If the new one exists, that takes `merge`, since it cannot be undone."""
-        with self._lock:
-            self._store.rename(checked_label(old), checked_label(new), merge=merge)
-            self._index = None
+        """Rename a label, also on symbols that were confirmed. Joining two takes `merge`."""
+        self.store.rename(checked_label(old), new_label(new), merge=merge)
 
     def remove(self, label: str, *, example: int | None = None) -> int:
         """Remove a label, or only its example with that id. Returns how many examples went."""
-        with self._lock:
-            self._index = None
-            return self._store.remove(checked_label(label), example)
+        return self.store.remove(checked_label(label), example)
 
     def export(self, folder: str | os.PathLike[str]) -> int:
         """Write the original pictures to a new folder that `from_folder` reads back."""
-        return write_key_folder(self._store, Path(folder))
+        return write_key_folder(self.store, Path(folder))
 
     def classify(self, picture: Picture, *, top: int = 3, closed: bool = False) -> Classification:
         """Label one picture. An unreadable one raises an exception.
@@ -197,7 +192,7 @@ class Gallery:
         with self._lock:
             index = self._current_index()
             if not index:
-                raise GalleryError(f"{self._store.name} has no examples")
+                raise GalleryError(f"{self.store.name} has no examples")
             answers = iter(index.classify(queries, top=top, closed=closed))
         for each in batch:
             if isinstance(each.outcome, BlankPictureError):
@@ -207,11 +202,17 @@ class Gallery:
             else:
                 yield replace(next(answers), path=each.path, note=each.note)
 
-    def _add(self, offers: list[Offer]) -> list[Addition]:
+    def _add(
+        self, offers: list[Offer], step: int | None = None
+    ) -> tuple[list[Addition], int | None]:
         examples = [offer.example for offer in offers if offer.example]
         with self._lock:
             index = self._current_index()
-            numbers = self._store.add(self._model_key, examples) if examples else []
+            numbers, step = (
+                self.store.add(self.model_key, examples, step) if examples else ([], step)
+            )
+            # The index follows this one change, and is made anew after any other.
+            self._indexed = self._indexed[0], self._indexed[1] + bool(examples)
             new = [each for each, number in zip(examples, numbers, strict=True) if number]
             index.append([each.label for each in new], self._matrix(each.vector for each in new))
             resembled = iter(index.twins_of_newest(len(new)))
@@ -223,17 +224,16 @@ class Gallery:
             additions.append(
                 Addition(offer.path, offer.label, bool(number), resembles, error, number)
             )
-        return additions
+        return additions, step
 
     def _current_index(self) -> Index:
-        version = self._store.version()
-        if self._index is None or version != self._indexed_version:
-            rows = self._store.vectors(self._model_key)
+        if self._index is None or self.revision != self._indexed:
+            self._index, self._indexed = None, self.revision
+            rows = self.store.vectors(self.model_key)
             fresh = self._embed_again([number for number, _, vector in rows if vector is None])
             rows = [row for row in rows if row[2] or row[0] in fresh]
             vectors = self._matrix(vector or fresh[number] for number, _, vector in rows)
             self._index = Index(self.model.spec, [label for _, label, _ in rows], vectors)
-            self._indexed_version = version
         return self._index
 
     def _embed_again(self, examples: list[int]) -> dict[int, bytes]:
@@ -241,7 +241,7 @@ class Gallery:
         if not examples:
             return {}
         _log.info("embedding %d examples for this model", len(examples))
-        batches = self.model.embed_batches(self._store.content(each) or b"" for each in examples)
+        batches = self.model.embed_batches(self.store.content(each) or b"" for each in examples)
         outcomes = (each.outcome for batch in batches for each in batch)
         vectors = {}
         for example, outcome in zip(examples, outcomes, strict=True):
@@ -251,7 +251,8 @@ class Gallery:
                 vectors[example] = outcome.tobytes()
         # It is only a cache: a read-only gallery still works.
         with contextlib.suppress(GalleryError):
-            self._store.cache(self._model_key, list(vectors.items()))
+            self.store.cache(self.model_key, list(vectors.items()))
+            self._indexed = self._indexed[0], self._indexed[1] + 1
         return vectors
 
     def _matrix(self, vectors: Iterable[bytes]) -> Floats:

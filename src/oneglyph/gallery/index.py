@@ -117,13 +117,6 @@ class Index:
             for row in scores
         ]
 
-    def holds_one_symbol(self) -> bool:
-        """Whether the first examples are, on the whole, more alike than different symbols are."""
-        sample = self._vectors[: min(self._size, _CROWDING_SAMPLE)]
-        likeness = KeyProfile.of(len(sample), self._spec.head.scores(sample, sample)).crowding
-        calibration = self._spec.calibration
-        return likeness > (calibration.usual_crowding + 2 * calibration.pair_threshold) / 3
-
     def _scores(self, queries: Floats) -> Floats:
         return self._spec.head.scores(queries, self._vectors[: self._size])
 

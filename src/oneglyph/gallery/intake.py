@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oneglyph.arrays import Pixels
-from oneglyph.errors import GalleryError, OneglyphError, PictureError
+from oneglyph.errors import OneglyphError, PictureError
+from oneglyph.gallery.labels import new_label
 from oneglyph.gallery.store import NewExample
 from oneglyph.model.model import Model
 from oneglyph.pictures.decoding import Picture, as_file, decode, digest, name_of
@@ -28,17 +29,6 @@ class Offer:
     error: OneglyphError | None = None
 
 
-def checked_label(label: str) -> str:
-    """Any text is a label. It is kept in one Unicode form."""
-    if not isinstance(label, str) or not label:
-        raise GalleryError(f"a label must be some text, not {label!r}")
-    try:
-        label.encode()
-    except UnicodeEncodeError:
-        raise GalleryError(f"the label {label!r} is not valid Unicode; rename it") from None
-    return normalise(label)
-
-
 def take_in(model: Model, labelled: Iterable[tuple[str, Picture]]) -> Iterator[list[Offer]]:
     offers: list[Offer] = []
     decoded: list[tuple[Offer, bytes, Pixels]] = []
@@ -46,7 +36,7 @@ def take_in(model: Model, labelled: Iterable[tuple[str, Picture]]) -> Iterator[l
     for label, picture in labelled:
         offers.append(offer := Offer(label, name_of(picture)))
         try:
-            offer.label = checked_label(label)
+            offer.label = new_label(label)
             content = as_file(picture)
             decoded.append((offer, content, pixels := decode(content)))
             size += len(content) + pixels.nbytes

@@ -4,22 +4,20 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
 from oneglyph.errors import GalleryError
+from oneglyph.gallery.labels import LABELS_FILE, UNFINISHED_FILE, labelled_key, read_labels
 from oneglyph.gallery.store import Store
-from oneglyph.pictures.decoding import usual_suffix
+from oneglyph.model.model import Model
+from oneglyph.pictures.decoding import Picture, usual_suffix
 from oneglyph.pictures.folders import (
     PICTURE_SUFFIXES,
     find_pictures,
     is_clutter,
     is_picture_name,
-    normalise,
 )
-
-LABELS_FILE = "oneglyph-labels.json"
-"""Maps subfolders to labels, for labels that cannot be a folder's name."""
 
 _log = logging.getLogger(__name__)
 
@@ -28,24 +26,29 @@ _UNREADABLE_SUFFIXES = frozenset({".svg", ".eps", ".pdf", ".psd", ".xcf", ".jxl"
 _PORTABLE_NAME = re.compile(r"(?!(con|prn|aux|nul|com.|lpt.)(\.|$))\w([\w .-]{0,48}\w)?", re.I)
 
 
-def labelled_pictures(folder: str | os.PathLike[str]) -> Iterator[tuple[str, str]]:
-    """Each picture's label and path. The label is its subfolder's name or, at the top, its stem."""
+def labelled_pictures(folder: str | os.PathLike[str], model: Model) -> list[tuple[str, Picture]]:
+    """Each picture's label and path."""
     if folder == "":  # An unset shell variable, which Path would take for the current folder.
         raise GalleryError("the key folder's name is empty")
     folder = Path(folder)
     if not folder.is_dir():
         raise GalleryError(f"{folder}: {'not a' if folder.exists() else 'no such'} folder")
-    renamed = _read_labels(folder / LABELS_FILE)
-    is_empty = True
+    files: list[tuple[Sequence[str], Picture]] = []
     for path in find_pictures([folder], PICTURE_SUFFIXES | _UNREADABLE_SUFFIXES):
         if Path(path).suffix.lower() in _UNREADABLE_SUFFIXES:
             _log.warning("passed over %s: save it as a PNG to use it as an example", path)
-            continue
-        first, *below = Path(path).relative_to(folder).parts or (folder.name,)
-        yield renamed.get(normalise(first), first) if below else Path(first).stem, path
-        is_empty = False
-    if is_empty:
+        else:
+            files.append((Path(path).relative_to(folder).parts or (folder.name,), path))
+    if (folder / UNFINISHED_FILE).exists():
+        files.append(((UNFINISHED_FILE,), b""))
+    if not files:
         raise GalleryError(f"{folder}: no pictures in this folder")
+    table = folder / LABELS_FILE
+    try:
+        renamed = read_labels(table.read_bytes(), str(table)) if table.exists() else {}
+    except OSError as error:
+        raise GalleryError(f"{table}: {error.strerror}") from error
+    return labelled_key(files, renamed, model, str(folder))
 
 
 def write_key_folder(store: Store, folder: Path) -> int:
@@ -54,10 +57,14 @@ def write_key_folder(store: Store, folder: Path) -> int:
         raise GalleryError(f"{folder} is not an empty folder; export needs a new or empty one")
     labels = list(store.counts())
     subfolders = dict(zip(_portable_names(labels, "label"), labels, strict=True))
-    renamed = {name: label for name, label in subfolders.items() if name != label}
+    # A lone subfolder is listed too, or it might be taken for a key that was unzipped.
+    renamed = {
+        name: label for name, label in subfolders.items() if name != label or len(labels) == 1
+    }
     written = 0
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        (folder / UNFINISHED_FILE).write_text("This export has not finished.\n")
         if renamed:
             text = json.dumps(renamed, ensure_ascii=False, indent=1)
             (folder / LABELS_FILE).write_text(text, encoding="utf-8")
@@ -73,6 +80,7 @@ def write_key_folder(store: Store, folder: Path) -> int:
                 with (folder / subfolder / f"{stem}{suffix}").open("xb") as file:
                     file.write(content)
                 written += 1
+        (folder / UNFINISHED_FILE).unlink()
     except OSError as error:
         raise GalleryError(f"cannot export to {folder}: {error.strerror}") from error
     return written
@@ -80,7 +88,7 @@ def write_key_folder(store: Store, folder: Path) -> int:
 
 def _portable_names(texts: list[str], stand_in: str) -> list[str]:
     """Each text itself where any file system can hold it, even one that takes `a` for `A`."""
-    taken, names = {LABELS_FILE}, []
+    taken, names = {LABELS_FILE, UNFINISHED_FILE}, []
     for number, text in enumerate(texts, 1):
         is_portable = _PORTABLE_NAME.fullmatch(text) and not is_clutter(text)
         # A portable name has no brackets, so the stand-ins clash with none.
@@ -88,15 +96,3 @@ def _portable_names(texts: list[str], stand_in: str) -> list[str]:
         taken.add(name.casefold())
         names.append(name)
     return names
-
-
-def _read_labels(path: Path) -> dict[str, str]:
-    if not path.exists():
-        return {}
-    try:
-        table = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise GalleryError(f"{path}: {error}") from error
-    if not isinstance(table, dict) or not all(isinstance(each, str) for each in table.values()):
-        raise GalleryError(f'{path}: expected {{"subfolder": "label", ...}}')
-    return {normalise(name): label for name, label in table.items()}

@@ -1,6 +1,7 @@
 """A page's layout: its pieces of ink in lines and regions, and the symbols that they may form."""
 
 import math
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +9,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from oneglyph.arrays import Floats, Indices, Pixels, sigmoid
-from oneglyph.layout.finder import DETAIL, SYMBOL_SIZE, ScaledPage
+from oneglyph.arrays import Flags, Floats, Indices, Pixels, sigmoid
+from oneglyph.layout.finder import CELL, DETAIL, SYMBOL_SIZE, ScaledPage
 from oneglyph.layout.lines import chained, skew_of
 from oneglyph.layout.pieces import PATCH, Pieces, find_pieces
 from oneglyph.layout.regions import regions_of
@@ -19,6 +20,7 @@ from oneglyph.layout.view import View
 from oneglyph.model.judges import Judge
 from oneglyph.pictures.grey import transformed
 from oneglyph.pictures.workers import WORKERS
+from oneglyph.results import Box
 
 _LEAST_SKEW = math.radians(1.5)  # Less is not worth blurring a symbol for.
 _OTHER_SIZE = 0.25  # In logarithms. A line that seems closer to the page's size has that size.
@@ -77,6 +79,16 @@ class Layout:
         means: Floats = totals[0] / totals[1]
         return means
 
+    def pieces_in(self, boxes: Sequence[Box]) -> Flags:
+        """Whether most of each piece lies in those boxes of the page."""
+        is_inside = np.zeros(len(self.pieces.cells), bool)
+        centres = (self.pieces.cells[:, ::-1] + 0.5) * (CELL / self.scale) if boxes else 0
+        for box in self.view.boxes_from_page(np.array(boxes, float)):
+            is_inside |= ((centres >= box[:2]) & (centres < box[2:])).all(axis=1)
+        counts = np.add.reduceat(is_inside, self._cell_starts[:-1], dtype=np.int64)
+        is_held: Flags = 2 * counts > self.pieces.counts
+        return is_held
+
     def page_boxes(self, runs: Runs) -> Indices:
         boxes, (left, top, right, bottom) = (
             self.view.boxes_to_page(runs.boxes / self.scale),
@@ -120,7 +132,7 @@ def lay_out(grey: Pixels, view: View, writing: Writing | None = None) -> Layout 
         # The finder reads either, but has seen more dark ink.
         scale = SYMBOL_SIZE / writing.size
         pieces = find_pieces(ScaledPage(255 - grey if writing.is_light else grey, scale), pool)
-    return pieces and arranged(pieces, view, scale)
+    return arranged(pieces, view, scale) if pieces else None
 
 
 def arranged(pieces: Pieces, view: View, scale: float) -> Layout:

@@ -74,7 +74,7 @@ def find_pieces(page: ScaledPage, pool: Executor) -> Pieces | None:
     def in_window(corner: tuple[int, int]) -> Pieces | None:
         top, left = corner[0] - _RIM, corner[1] - _RIM
         sight = page.look(left, top, width + 2 * _RIM, height + 2 * _RIM)
-        return sight and pieces_in(sight, left, top, _RIM // CELL)
+        return pieces_in(sight, left, top, _RIM // CELL) if sight else None
 
     parts: list[Pieces] = []
     corners = list(itertools.product(range(0, page.height, height), range(0, page.width, width)))
@@ -190,8 +190,9 @@ def _boxes(cells: Indices, patches: Pixels, starts: Indices) -> Floats:
     is_ink = patches > 80
     lows, highs = [], []
     for axis in (1, 0):
-        has_ink = is_ink.any(axis=2 - axis)
+        has_ink = np.asarray(is_ink.any(axis=2 - axis))
         first, last = has_ink.argmax(axis=1), PATCH - has_ink[:, ::-1].argmax(axis=1)
         lows.append(np.minimum.reduceat(cells[:, axis] * PATCH + first, starts))
         highs.append(np.maximum.reduceat(cells[:, axis] * PATCH + last, starts))
-    return np.stack([*lows, *highs], axis=1) / DETAIL
+    boxes: Floats = np.stack([*lows, *highs], axis=1) / DETAIL
+    return boxes

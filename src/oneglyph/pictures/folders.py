@@ -24,14 +24,19 @@ def is_clutter(name: str) -> bool:
 
 
 def is_picture_name(name: str, suffixes: frozenset[str] = PICTURE_SUFFIXES) -> bool:
-    _, dot, suffix = name.rpartition(".")
-    return not is_clutter(name) and dot + suffix.lower() in suffixes
+    stem, dot, suffix = name.rpartition(".")
+    is_full_stop = set(stem) == {"."}  # As in ..png, which only looks hidden.
+    return (is_full_stop or not is_clutter(name)) and dot + suffix.lower() in suffixes
 
 
-def natural_order(name: str) -> tuple[list[str | int], str]:
+def natural_order(name: str) -> tuple[list[str | tuple[int, str]], str]:
     """A sort key that puts 2.png before 10.png."""
     parts = re.split(r"([0-9]+)", name)
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
+    # Not by int(), which refuses thousands of digits.
+    return [
+        (len(digits := part.lstrip("0")), digits) if place % 2 else part
+        for place, part in enumerate(parts)
+    ], name
 
 
 def find_pictures(

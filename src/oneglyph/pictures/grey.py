@@ -34,7 +34,7 @@ def resized(pixels: Pixels, shape: tuple[int, int]) -> Pixels:
     return cv2.resize(pixels, shape[::-1], interpolation=method)
 
 
-def transformed(ink: Pixels, linear: Floats) -> Pixels:
+def transformed(ink: Pixels, linear: Pixels) -> Pixels:
     """Through a map [2, 2] of x and y, on a sheet that holds all of it."""
     height, width = ink.shape
     corners = np.array([(-1, -1), (width, -1), (-1, height), (width, height)]) @ linear.T
@@ -65,9 +65,10 @@ def ink_of(grey: Pixels, tones: Floats, retouch: Floats | None = None) -> Pixels
     gain, offset = (cv2.resize(each, grey.shape[::-1]) for each in tones)
     if retouch is not None:
         offset += cv2.resize(retouch, grey.shape[::-1])
-    return cv2.add(gain * grey, offset, dtype=cv2.CV_8U)
+    ink: Pixels = cv2.add(gain * grey, offset, dtype=cv2.CV_8U)
+    return ink
 
 
 def for_raw_grey(tones: Floats, gain: float, offset: float) -> Floats:
     """A network's tones, which are for `stretched` grey, as `ink_of` takes them."""
-    return 255 * np.stack([tones[0] * gain, tones[0] * offset + tones[1]])
+    return np.multiply(255, [tones[0] * gain, tones[0] * offset + tones[1]], dtype=np.float32)

@@ -107,5 +107,7 @@ def _is_thumbnail(image: ImageFile.ImageFile, content: bytes, before: tuple[int,
     if any(2 * own > other for own, other in zip(image.size, before, strict=True)):
         return False
     (previous := open_image(content)).seek(image.tell() - 1)
-    small = (resized(grey_of(decode_frame(each, content)), (24, 24)) for each in (image, previous))
-    return bool(cv2.matchTemplate(*small, cv2.TM_CCOEFF_NORMED)[0, 0] > 0.95)
+    own, other = (
+        resized(grey_of(decode_frame(each, content)), (24, 24)) for each in (image, previous)
+    )
+    return bool(cv2.matchTemplate(own, other, cv2.TM_CCOEFF_NORMED)[0, 0] > 0.95)

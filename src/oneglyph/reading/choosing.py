@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oneglyph.arrays import Floats, Indices, sigmoid
-from oneglyph.layout.runs import best_way
+from oneglyph.arrays import Floats
 from oneglyph.model.judges import Judge
 from oneglyph.reading.key import Key
 from oneglyph.reading.matching import Matcher
@@ -20,7 +19,7 @@ def first_matcher(pages: Sequence[Proposed], key: Key) -> Matcher | None:
         return None
     together = Samples.joined(witnesses)
     examples = key.examples_for(together.embeddings)
-    return examples and Matcher(key.model, examples, together)
+    return Matcher(key.model, examples, together) if examples else None
 
 
 def choice_evidence(page: Proposed, matcher: Matcher, label: Judge) -> Floats:
@@ -42,7 +41,3 @@ def choice_evidence(page: Proposed, matcher: Matcher, label: Judge) -> Floats:
     return np.column_stack([page.proposals.logits, fits, *behind, best, runs.evidence]).astype(
         np.float32
     )
-
-
-def chosen(page: Proposed, logits: Floats) -> Indices:
-    return best_way(page.proposals.runs, sigmoid(logits), page.proposals.dirt, page.layout.weights)

@@ -10,12 +10,12 @@ from oneglyph.errors import ModelError
 from oneglyph.layout.outlines import regions_from
 from oneglyph.model.judges import shipped_judges
 from oneglyph.model.model import Model
-from oneglyph.reading.choosing import choice_evidence, chosen, first_matcher
+from oneglyph.reading.choosing import choice_evidence, first_matcher
 from oneglyph.reading.groups import Groups
 from oneglyph.reading.key import Key
 from oneglyph.reading.lessons import Lessons
 from oneglyph.reading.matching import Matcher, Matches, chances_of
-from oneglyph.reading.page import Found, PageReader
+from oneglyph.reading.page import Found, PageReader, Proposed
 from oneglyph.reading.samples import Samples, evenly
 from oneglyph.reading.words import separator_for, word_numbers
 from oneglyph.results import Box, Candidate, Classification, Page, Symbol
@@ -38,17 +38,18 @@ class Document:
 
     def find(self, pages: Sequence[PageReader]) -> list[Found]:
         """Choose each page's symbols."""
+        return [page.best(logits) for page, logits in zip(pages, self.weigh(pages), strict=True)]
+
+    def weigh(self, pages: Sequence[PageReader]) -> list[Floats]:
+        """For each page, the logit that each of its proposals is a symbol."""
         matcher = first_matcher([each.proposed for each in pages if each.proposed], self._key)
-        found = []
-        for page in pages:
-            if not (proposed := page.proposed):
-                found.append(page.in_boxes([]))
-            elif not matcher:
-                found.append(proposed.found(proposed.proposals.likeliest))
-            else:
-                logits = self._judges.choice(choice_evidence(proposed, matcher, self._judges.label))
-                found.append(proposed.found(chosen(proposed, logits)))
-        return found
+
+        def logits(page: Proposed) -> Floats:
+            if not matcher:
+                return page.proposals.logits
+            return self._judges.choice(choice_evidence(page, matcher, self._judges.label))
+
+        return [logits(each.proposed) if each.proposed else np.empty(0) for each in pages]
 
     def label(
         self, found: Sequence[Found], confirmed: Mapping[int, str] | None = None

@@ -148,11 +148,9 @@ def _readings(pixels: Pixels) -> tuple[_Ink, ...]:
     readings = [found := find_ink(pixels)]
     if not found.top and round(len(pixels) / found.scale) == len(found.pixels):
         plain = plain_ink(grey_of(resized(pixels, found.pixels.shape[:2])))
+        near = cv2.dilate(found.pixels, np.ones((3, 3), np.uint8))
         is_clean = np.mean((plain > 40) & (plain < 180)) < 0.3
-        if (
-            is_clean
-            and cv2.subtract(plain, cv2.dilate(found.pixels, None)).sum() > 0.1 * plain.sum()
-        ):
+        if is_clean and cv2.subtract(plain, near).sum() > 0.1 * plain.sum():
             readings.append(SymbolInk(plain, found.scale, 0, found.belief))
     return tuple(
         _Ink(each.pixels, each.scale, each.extent[2] - len(pixels) / 2) for each in readings

@@ -81,7 +81,7 @@ class Matcher:
                 np.median(self._claims[0]),
                 examples.samples.marks[:, :2].mean(),
                 np.mean(examples.samples.marks[:, 2] - examples.samples.marks[:, :2].max(axis=1)),
-                np.log(min(np.mean(examples.counts), 5)),
+                np.log(examples.counts.mean().clip(max=5)),
             ],
             np.float32,
         )
@@ -176,7 +176,8 @@ def _lead(scores: Floats) -> Floats:
     if scores.shape[1] == 1:
         return np.full_like(scores, 0.5)
     second, first = np.sort(scores, axis=1)[:, -2:].T[..., None]
-    return (scores - np.where(scores == first, second, first)).clip(-1.5, 1.5)
+    leads: Floats = scores - np.where(scores == first, second, first)
+    return leads.clip(-1.5, 1.5)
 
 
 def _median(values: Floats, weights: Floats) -> Floats:

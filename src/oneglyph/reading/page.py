@@ -9,10 +9,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from oneglyph.arrays import Flags, Floats, Indices, Pixels
+from oneglyph.arrays import Flags, Floats, Indices, Pixels, sigmoid
 from oneglyph.errors import BlankPictureError, PictureError
 from oneglyph.layout.layout import Layout, Proposals, lay_out
-from oneglyph.layout.runs import Runs, overlaps
+from oneglyph.layout.runs import Runs, best_way, overlaps
 from oneglyph.layout.view import View
 from oneglyph.model.judges import shipped_judges
 from oneglyph.model.model import Model
@@ -24,7 +24,7 @@ from oneglyph.results import Box, Direction
 
 _TURN_SAMPLE, _FEWEST_TO_TURN = 32, 8
 _WORTH_TURNING, _GOOD_WHEN_TURNED = 0.15, 0.5  # In likeness to the key.
-_SAME_BOX = 0.8
+SAME_BOX = 0.8
 _settings = itertools.count(0, 1000)
 
 
@@ -160,8 +160,9 @@ class PageReader:
             np.array([each.line for each in given], int),
         )
         runs, fits = self._nearest_runs(boxes)
-        regions, spaces = np.zeros(len(boxes), np.int64), np.full(len(boxes), -4.0)
-        parts, is_own = [], fits >= _SAME_BOX
+        regions: Indices = np.zeros(len(boxes), np.int64)
+        spaces = np.full(len(boxes), -4.0)
+        parts, is_own = [], fits >= SAME_BOX
         if proposed and len(boxes):
             layout, near = proposed.layout, proposed.proposals.runs.of(runs)
             parts.append(proposed.samples(runs[is_own]))
@@ -182,17 +183,39 @@ class PageReader:
             Samples.joined(parts)[np.argsort(inked)],
         )
 
+    def best(self, logits: Floats, kept: Sequence[Box] = (), dropped: Sequence[Box] = ()) -> Found:
+        """The symbols by those logits of the proposals, around the ink that is spoken for.
+
+        A `kept` box is among them if it is one of the proposals.
+        """
+        if not self.proposed:
+            return self.in_boxes([])
+        layout, proposals = self.proposed.layout, self.proposed.proposals
+        runs, boxes = proposals.runs, [*kept, *dropped]
+        nearest, fits = self._nearest_runs(boxes)
+        is_taken = layout.pieces_in(
+            [box for box, fit in zip(boxes, fits, strict=True) if fit < SAME_BOX]
+        )
+        for run in nearest[fits >= SAME_BOX]:
+            is_taken[runs.firsts[run] : runs.lasts[run]] = True
+        taken_before = np.append(0, np.cumsum(is_taken))
+        chances = np.where(
+            taken_before[runs.lasts] > taken_before[runs.firsts], -1, sigmoid(logits)
+        )
+        chances[nearest[: len(kept)][fits[: len(kept)] >= SAME_BOX]] = 2
+        return self.proposed.found(best_way(runs, chances, proposals.dirt, layout.weights))
+
     def picture(self, box: Box) -> Pixels | None:
         """The symbol in a box as an example, at the page's scale; None if it is blank."""
         (run,), (fit,) = self._nearest_runs([box])
-        if self.proposed and fit >= _SAME_BOX:
+        if self.proposed and fit >= SAME_BOX:
             ink, scale = self.proposed.ink(run), 1 / self.proposed.layout.ink_scale
         elif cut := self._ink_in(box):
             ink, scale = cut
         else:
             return None
         ink = resized(ink, (math.ceil(len(ink) * scale), math.ceil(ink.shape[1] * scale)))
-        return 255 - np.pad(ink, 2 + max(ink.shape) // 6)
+        return cv2.bitwise_not(np.pad(ink, 2 + max(ink.shape) // 6))
 
     def _nearest_runs(self, boxes: Sequence[Box]) -> tuple[Indices, Floats]:
         if self.proposed and (new := [each for each in boxes if each not in self._runs]):

@@ -44,5 +44,5 @@ def sheet_of_crops(pictures: Sequence[Picture]) -> tuple[Pixels, list[Mark], lis
         box = Box(
             column * _CELL + 8, row * _CELL + 8, (column + 1) * _CELL - 8, (row + 1) * _CELL - 8
         )
-        marks.append(Mark(number + 1, box, row + 1, is_drawn=True, name=name))
+        marks.append(Mark(0, box, row + 1, is_drawn=True, name=name))
     return sheet, marks, errors

@@ -21,7 +21,7 @@ def export(
     review: Review, gallery: Gallery, pages: Sequence[int], kind: ExportFormat
 ) -> tuple[str, bytes]:
     """A file's name and content. Where that takes several files, it is a zip."""
-    read = [review.read(page).page for page in pages]
+    read = [each.page for each in review.read_together(pages)]
     stem = _stem(read[0]) if len(read) == 1 else "pages"
     rows = (row for page in read for row in page.to_json())
     if kind == "txt":

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oneglyph.errors import OneglyphError
+from oneglyph.errors import StaleError
+from oneglyph.gallery.history import counted
+from oneglyph.layout.runs import overlaps
+from oneglyph.reading.page import SAME_BOX
 from oneglyph.results import Box, Direction
-
-
-class StaleError(OneglyphError):
-    """What a request names is no longer there."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,7 @@ class Mark:
     """A symbol's box. A page's marks are kept in reading order."""
 
     id: int
+    """0 until it is saved. No two marks ever have the same."""
     box: Box
     line: int
     label: str | None = None
@@ -27,6 +27,12 @@ class Mark:
     """Kept, so that finding the symbols again does not bring it back."""
     name: str | None = None
     """The file that it came from, on a sheet of crops."""
+    revision: int = 0
+    """The page's, when something was last decided about this symbol."""
+
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.label or self.is_drawn or self.is_deleted)
 
 
 @dataclass(frozen=True)
@@ -40,19 +46,37 @@ class Edit:
     """For the symbols to confirm and the boxes to draw; without one, they are open again."""
     delete: tuple[int, ...] = ()
     draw: tuple[Box, ...] = ()
+    revision: int = 0
+    """The page's, as its sender saw it."""
+
+    @property
+    def description(self) -> str:
+        chosen = counted(len(self.confirm), "symbol")
+        parts = {
+            f"confirm {chosen} as {self.label!r}"
+            if self.label
+            else f"reopen {chosen}": self.confirm,
+            f"delete {counted(len(self.delete), 'symbol')}": self.delete,
+            f"draw {len(self.draw)} box{'es' * (len(self.draw) > 1)}": self.draw,
+        }
+        return " and ".join(text for text, wanted in parts.items() if wanted)
 
 
 def edited(marks: Sequence[Mark], edit: Edit, direction: Direction) -> list[Mark]:
     confirm, delete = set(edit.confirm), set(edit.delete)
     if (confirm | delete) - {each.id for each in marks if not each.is_deleted}:
-        raise StaleError("that symbol is no longer on the page; reload it")
+        raise StaleError("that symbol is no longer on the page")
+    for mark in (each for each in marks if each.id in confirm | delete):
+        if mark.revision > edit.revision and (mark.id in delete or mark.label != edit.label):
+            now = f"confirmed as {mark.label!r}" if mark.label else "reopened"
+            raise StaleError(f"that symbol has since been {now} elsewhere, so it was left as it is")
     shown = [
         replace(each, label=edit.label) if each.id in confirm else each
         for each in marks
         if not each.is_deleted and each.id not in delete
     ]
-    for number, box in enumerate(edit.draw, _next_id(marks)):
-        _insert(shown, Mark(number, box, 0, edit.label, is_drawn=True), direction)
+    for box in edit.draw:
+        _insert(shown, Mark(0, box, 0, edit.label, is_drawn=True), direction)
     gone = (each for each in marks if each.is_deleted or (each.id in delete and not each.is_drawn))
     return shown + [replace(each, is_deleted=True, label=None) for each in gone]
 
@@ -60,30 +84,25 @@ def edited(marks: Sequence[Mark], edit: Edit, direction: Direction) -> list[Mark
 def found_again(
     marks: Sequence[Mark], found: Sequence[tuple[Box, int]], direction: Direction
 ) -> list[Mark]:
-    """Newly `found` boxes and their lines, except where the user has settled something."""
-    edges = np.array([box for box, _ in found]).reshape(-1, 4)
-    areas, first = np.prod(edges[:, 2:] - edges[:, :2], axis=1), _next_id(marks)
-    is_taken, apart = np.zeros(len(found), bool), []
-    # Each settled symbol takes the place, in reading order, of the new box that it overlaps most.
-    placed: list[tuple[int, Mark]] = []
-    for mark in (each for each in marks if each.label or each.is_drawn or each.is_deleted):
-        box, area = mark.box, (mark.box.right - mark.box.left) * (mark.box.bottom - mark.box.top)
-        sides = np.minimum(edges[:, 2:], box[2:]) - np.maximum(edges[:, :2], box[:2])
-        overlap = sides.clip(0).prod(axis=1)
-        is_taken |= overlap > 0.6 * (np.maximum if mark.is_deleted else np.minimum)(areas, area)
-        if not mark.is_deleted and overlap.any():
-            placed.append((place := int(overlap.argmax()), replace(mark, line=found[place][1])))
-        elif not mark.is_deleted:
+    """The marks for newly `found` boxes and their lines. Settled ones all stay."""
+    shown = [Mark(0, *each) for each in found]
+    edges, apart = np.array([box for box, _ in found], float).reshape(-1, 4), []
+    for mark in sorted(
+        (each for each in marks if not each.is_deleted), key=lambda each: not each.is_settled
+    ):
+        fits = overlaps(edges, np.array(mark.box, float))
+        place = int(fits.argmax()) if len(found) else -1
+        if (
+            found
+            and not shown[place].id
+            and (fits[place] >= SAME_BOX if mark.is_settled else found[place][0] == mark.box)
+        ):
+            shown[place] = replace(mark, line=found[place][1])
+        elif mark.is_settled:
             apart.append(mark)
-    placed += [(n, Mark(first + n, *found[n])) for n in np.flatnonzero(~is_taken).tolist()]
-    shown = [mark for _, mark in sorted(placed, key=lambda each: each[0])]
     for mark in apart:
         _insert(shown, mark, direction)
     return shown + [each for each in marks if each.is_deleted]
-
-
-def _next_id(marks: Sequence[Mark]) -> int:
-    return 1 + max((each.id for each in marks), default=0)
 
 
 def _insert(marks: list[Mark], new: Mark, direction: Direction) -> None:

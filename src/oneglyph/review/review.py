@@ -2,31 +2,30 @@
 
 import math
 import threading
-from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import PurePosixPath
 
 import numpy as np
 
 from oneglyph.arrays import Pixels
 from oneglyph.errors import PictureError
 from oneglyph.gallery.gallery import Gallery
-from oneglyph.gallery.intake import checked_label
-from oneglyph.pictures.decoding import NamedBytes, Picture, as_file, decode
-from oneglyph.pictures.folders import normalise
-from oneglyph.pictures.scans import Scan, scans_of
+from oneglyph.gallery.intake import take_in
+from oneglyph.gallery.labels import new_label
+from oneglyph.gallery.store import NewExample
+from oneglyph.pictures.decoding import NamedBytes, Picture, as_file, decode, digest
+from oneglyph.pictures.scans import scans_of
 from oneglyph.reading.document import Document, check_reads_pages
 from oneglyph.reading.key import Key
 from oneglyph.reading.page import GivenBox, PageReader
 from oneglyph.results import Direction, Page
 from oneglyph.review.crops import sheet_of_crops
-from oneglyph.review.marks import Edit, Mark, StaleError, edited, found_again
-from oneglyph.review.store import ReviewStore, StoredPage
+from oneglyph.review.marks import Edit, Mark, edited, found_again
+from oneglyph.review.store import PageStore, StoredPage
 from oneglyph.review.urgency import urgencies
 
 _EXAMPLES_PER_EDIT = 5  # A whole group of unknowns would only add more of the same.
-_UNDO_STEPS = 50
 
 
 @dataclass(frozen=True)
@@ -37,38 +36,31 @@ class ReviewedPage:
     """One for each of the page's symbols."""
     urgencies: list[float]
     """For each symbol; the user does best to look at the most urgent."""
-    can_undo: bool
-
-
-@dataclass
-class _OpenPage:
-    stored: StoredPage
-    reader: PageReader
 
 
 class Review:
-    """Each change is on disk when its method returns. It is safe to share between threads."""
+    """Each change is on disk when its method returns. It is safe to share between threads, and
+    several may work on one file."""
 
-    def __init__(self, gallery: Gallery, path: Path | None) -> None:
-        self._gallery, self.store = gallery, ReviewStore(path)
+    def __init__(self, gallery: Gallery) -> None:
+        self._gallery, self.store = gallery, PageStore(gallery)
         self._lock = threading.RLock()
         self._key = Key(gallery)
-        self._histories: dict[int, deque[list[Mark]]] = defaultdict(
-            lambda: deque(maxlen=_UNDO_STEPS)
-        )
-        self._open: _OpenPage | None = None  # Only one, since a page's ink takes much memory.
+        # Only one, since a page's ink takes much memory.
+        self._open: tuple[int, PageReader] | None = None
 
     def check_model(self) -> None:
         check_reads_pages(self._gallery.model)
 
     def add_pages(self, picture: Picture, direction: Direction) -> Iterator[StoredPage | str]:
-        """Each page of a file as it has been read, or why it could not be."""
+        """Each page of a file as it has been read, or why it could not be.
+
+        One that is there already stays as it is, so adding a file again only completes it.
+        """
         for scan in scans_of([picture]):
             try:
-                with self._lock:
-                    reader = PageReader(scan.pixels(), self._key, direction)
-                    marks = found_again([], self._find(reader), direction)
-                    added: StoredPage | str = self._add(scan, reader, marks, direction)
+                page = StoredPage(0, scan.path or "page", scan.number, direction)
+                added: StoredPage | str = self._add(page, scan.pixels())
             except PictureError as error:
                 added = scan.explain(error)
             yield added
@@ -77,137 +69,98 @@ class Review:
         pixels, marks, errors = sheet_of_crops(pictures)
         yield from errors
         if marks:
-            scan = Scan(f"{len(marks)} single symbols", 1, pixels)
-            yield self._add(
-                scan, PageReader(pixels, self._key, "ltr", may_turn=False), marks, "ltr"
-            )
+            yield self._add(StoredPage(0, f"{len(marks)} single symbols", 1, "ltr"), pixels, marks)
 
     def pixels(self, page: int) -> Pixels:
         return decode(self.store.picture(page))
 
     def read(self, page: int) -> ReviewedPage:
         """With the gallery as it is now. What the user confirmed stays as it is."""
-        with self._lock:
-            opened = self._opened(page)
-            marks = [each for each in self.store.marks(page) if not each.is_deleted]
-            found, document = opened.reader.in_boxes(_boxes(marks)), Document(self._key, top=4)
-            confirmed = {n: each.label for n, each in enumerate(marks) if each.label}
-            stored, area = opened.stored, found.view.area
-            empty = Page(
-                stored.name, stored.number, area.right, area.bottom, direction=stored.direction
-            )
-            read = document.page(empty, [found], document.label([found], confirmed))
-            symbols = []
-            for symbol, mark in zip(read.symbols, marks, strict=True):
-                if mark.label is not None:
-                    symbol = replace(
-                        symbol, label=mark.label, probability=1.0, reason=None, group=None
-                    )
-                symbols.append(replace(symbol, path=mark.name or opened.stored.name))
-            read = replace(read, symbols=tuple(symbols))
-            doubts = np.array([1 - (each.probability or 0) for each in symbols])
-            urgent = np.zeros(len(symbols))
-            urgent[found.is_inked] = urgencies(
-                doubts[found.is_inked], found.samples.embeddings, self._key.model.spec
-            )
-            return ReviewedPage(
-                opened.stored, read, marks, urgent.tolist(), bool(self._histories[page])
-            )
+        return self.read_together([page])[0]
+
+    def read_together(self, pages: Sequence[int]) -> list[ReviewedPage]:
+        """Each as it reads alone, but a group of unknowns has one number on all."""
+        grouping = Document(self._key)
+        return [self._read(page, grouping) for page in pages]
 
     def edit(self, page: int, edit: Edit) -> None:
         if edit.label is not None:
-            edit = replace(edit, label=checked_label(edit.label))
+            edit = replace(edit, label=new_label(edit.label))
         with self._lock:
-            opened, marks = self._opened(page), self.store.marks(page)
-            opened.reader.check_inside(edit.draw)
-            self._change(opened, marks, edited(marks, edit, opened.stored.direction))
-            self._histories[page].append(marks)
+            stored = self.store.page(page)
+            reader = self._reader(stored)
+            reader.check_inside(edit.draw)
+            self.store.change(
+                page,
+                "edit",
+                edit.description,
+                lambda marks: edited(marks, edit, stored.direction),
+                lambda marks: self._examples(marks, stored, reader),
+            )
 
     def find_again(self, page: int) -> None:
         """Search for the symbols with the gallery as it is now, around those that are settled."""
         with self._lock:
-            opened, marks = self._opened(page), self.store.marks(page)
-            self.store.save(
-                page, found_again(marks, self._find(opened.reader), opened.stored.direction)
-            )
-            self._histories[page].append(marks)
+            stored = self.store.page(page)
+            reader, document = self._reader(stored), Document(self._key)
+            (logits,) = document.weigh([reader])
 
-    def undo(self, page: int) -> None:
+            def around(marks: list[Mark]) -> list[Mark]:
+                kept = [each.box for each in marks if each.is_settled and not each.is_deleted]
+                found = reader.best(logits, kept, [each.box for each in marks if each.is_deleted])
+                return found_again(marks, found.given, stored.direction)
+
+            self.store.change(page, "search", "find the symbols again", around, lambda _: [])
+
+    def _read(self, page: int, grouping: Document) -> ReviewedPage:
         with self._lock:
-            opened = self._opened(page)
-            if not self._histories[page]:
-                raise StaleError("there is nothing to undo")
-            self._change(opened, self.store.marks(page), self._histories[page][-1])
-            self._histories[page].pop()
-
-    def relabel(
-        self, old: str, new: str, only: set[tuple[int, int]] | None = None
-    ) -> set[tuple[int, int]]:
-        """Follow a label's renaming. Returns the pages and marks, which `only` takes to undo it."""
-        changed = set()
-        with self._lock:
-            for page in self.store.pages():
-                marks = self.store.marks(page.id)
-                own = {(page.id, each.id) for each in marks if each.label == old}
-                own = own if only is None else own & only
-                if own:
-                    self.store.save(
-                        page.id,
-                        [
-                            replace(each, label=new) if (page.id, each.id) in own else each
-                            for each in marks
-                        ],
-                    )
-                changed |= own
-                if any(each.label == old for step in self._histories[page.id] for each in step):
-                    self._histories[page.id].clear()  # Its steps would bring the old label back.
-        return changed
-
-    def _find(self, reader: PageReader) -> list[GivenBox]:
-        return Document(self._key).find([reader])[0].given
-
-    def _add(
-        self, scan: Scan, reader: PageReader, marks: list[Mark], direction: Direction
-    ) -> StoredPage:
-        page = StoredPage(0, scan.path or "page", scan.number, direction)
-        with self._lock:
-            self._open = _OpenPage(self.store.add(page, as_file(scan.pixels()), marks), reader)
-            return self._open.stored
-
-    def _opened(self, page: int) -> _OpenPage:
-        stored = self.store.page(page)
-        if self._open is None or self._open.stored != stored:
-            self.check_model()
-            self._open = _OpenPage(
-                stored, PageReader(self.pixels(page), self._key, stored.direction)
-            )
-        return self._open
-
-    def _change(self, opened: _OpenPage, before: list[Mark], after: list[Mark]) -> None:
-        """Save the marks, and keep the gallery's examples in step with what is confirmed."""
-        old, new = ({each.id: each.label for each in marks} for marks in (before, after))
-        stem = f"{normalise(Path(opened.stored.name).stem[:50])}-{opened.stored.id}"
-        # By their names, which outlast the gallery's renaming and undoing, as ids do not.
-        outdated = {
-            f"{stem}-{n}.png": label for n, label in old.items() if label and new.get(n) != label
-        }
-        for label in set(outdated.values()):
-            for example in self._gallery.examples(label):
-                if outdated.get(example.name) == label:
-                    self._gallery.remove(label, example=example.id)
-
-        shown = [each for each in after if not each.is_deleted]
-        confirmed = [
-            n for n, each in enumerate(shown) if each.label and old.get(each.id) != each.label
-        ]
-        chosen = confirmed[:: max(1, math.ceil(len(confirmed) / _EXAMPLES_PER_EDIT))]
-        pictures = [opened.reader.picture(shown[n].box) for n in chosen]
-        self._gallery.add_many(
-            (str(shown[n].label), NamedBytes(as_file(picture), f"{stem}-{shown[n].id}.png"))
-            for n, picture in zip(chosen, pictures, strict=True)
-            if picture is not None
+            stored, marks = self.store.with_marks(page)
+            marks = [each for each in marks if not each.is_deleted]
+            found = self._reader(stored).in_boxes(_boxes(marks))
+            confirmed = {n: each.label for n, each in enumerate(marks) if each.label}
+            answers = Document(self._key, top=4).label([found], confirmed)
+            for place, label in confirmed.items():
+                answers[place] = replace(answers[place], label=label, probability=1.0, reason=None)
+            _, _, width, height = found.view.area
+            empty = Page(stored.name, stored.number, width, height, direction=stored.direction)
+            read = grouping.page(empty, [found], answers)
+        named = zip(read.symbols, marks, strict=True)
+        symbols = tuple(
+            replace(each, path=mark.name) if mark.name else each for each, mark in named
         )
-        self.store.save(opened.stored.id, after)
+        doubts = np.array([1 - (each.probability or 0) for each in symbols])
+        urgent, inked = np.zeros(len(symbols)), found.is_inked
+        urgent[inked] = urgencies(doubts[inked], found.samples.embeddings, self._key.model.spec)
+        return ReviewedPage(stored, replace(read, symbols=symbols), marks, urgent.tolist())
+
+    def _add(self, page: StoredPage, pixels: Pixels, marks: list[Mark] | None = None) -> StoredPage:
+        fingerprint = digest(pixels)
+        if twin := self.store.twin_of(page, fingerprint):
+            return twin
+        with self._lock:
+            reader = PageReader(pixels, self._key, page.direction)
+            if marks is None:
+                marks = found_again([], Document(self._key).find([reader])[0].given, page.direction)
+            page = self.store.add(page, fingerprint, as_file(pixels), marks)
+            self._open = page.id, reader
+            return page
+
+    def _reader(self, page: StoredPage) -> PageReader:
+        if self._open is None or self._open[0] != page.id:
+            self.check_model()
+            self._open = page.id, PageReader(self.pixels(page.id), self._key, page.direction)
+        return self._open[1]
+
+    def _examples(
+        self, marks: list[Mark], page: StoredPage, reader: PageReader
+    ) -> list[NewExample | None]:
+        examples: list[NewExample | None] = [None] * len(marks)
+        for place in range(0, len(marks), max(1, math.ceil(len(marks) / _EXAMPLES_PER_EDIT))):
+            if (picture := reader.picture((mark := marks[place]).box)) is not None:
+                name = f"{PurePosixPath(page.name).stem[:50]}-{page.id}-{mark.id}.png"
+                labelled = [(str(mark.label), NamedBytes(as_file(picture), name))]
+                examples[place] = next(take_in(self._gallery.model, labelled))[0].example
+        return examples
 
 
 def _boxes(marks: Sequence[Mark]) -> list[GivenBox]:

@@ -1,31 +1,21 @@
-"""The review file beside a gallery: its pages and their marks, in SQLite."""
+"""The pages under review and their marks, in the gallery's file."""
 
 import json
-from collections.abc import Sequence
+import sqlite3
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
-from oneglyph.database import Database, Format
+import numpy as np
+
+from oneglyph.errors import MissingError
+from oneglyph.gallery.gallery import Gallery
+from oneglyph.gallery.history import Kind
+from oneglyph.gallery.store import NewExample, put_example
 from oneglyph.results import Box, Direction
-from oneglyph.review.marks import Mark, StaleError
+from oneglyph.review.marks import Mark
 
-_FORMAT = Format(
-    kind="review file",
-    application_id=int.from_bytes(b"1GLR"),
-    version=1,
-    schema=(
-        """CREATE TABLE pages (
-            id INTEGER PRIMARY KEY AUTOINCREMENT,
-            name TEXT NOT NULL,
-            number INTEGER NOT NULL,
-            direction TEXT NOT NULL,
-            marks TEXT NOT NULL)""",
-        """CREATE TABLE pictures (
-            page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE,
-            content BLOB NOT NULL)""",
-    ),
-)
+_PAGES = "SELECT id, name, number, direction, revision FROM pages WHERE name IS NOT NULL"
+_CLOSEST_PLACES = 1e-3
 
 
 @dataclass(frozen=True)
@@ -34,54 +24,138 @@ class StoredPage:
     name: str
     number: int
     direction: Direction
+    revision: int = 0
+    """Rises whenever something is decided about one of its symbols."""
 
 
-class ReviewStore:
-    def __init__(self, path: Path | None) -> None:
-        self._database = Database(path, _FORMAT)
-
-    def close(self) -> None:
-        self._database.close()
+class PageStore:
+    def __init__(self, gallery: Gallery) -> None:
+        self._file, self._model_key = gallery.store, gallery.model_key
 
     def pages(self) -> list[StoredPage]:
-        rows = self._database.select("SELECT id, name, number, direction FROM pages ORDER BY id")
-        return [StoredPage(*row) for row in rows]
+        return [StoredPage(*row) for row in self._file.select(f"{_PAGES} ORDER BY id")]
 
     def page(self, page: int) -> StoredPage:
-        return StoredPage(
-            *self._row("SELECT id, name, number, direction FROM pages WHERE id = ?", page)
-        )
+        if not (rows := self._file.select(f"{_PAGES} AND id = ?", page)):
+            raise MissingError(f"there is no page {page}")
+        return StoredPage(*rows[0])
+
+    def twin_of(self, page: StoredPage, digest: bytes) -> StoredPage | None:
+        """The same page of the same file, if it has been added before."""
+        query = f"{_PAGES} AND digest = ? AND name = ? AND number = ? AND direction = ?"
+        rows = self._file.select(query, digest, page.name, page.number, page.direction)
+        return StoredPage(*rows[0]) if rows else None
 
     def picture(self, page: int) -> bytes:
-        return bytes(self._row("SELECT content FROM pictures WHERE page = ?", page)[0])
+        with self._file.as_it_stands():
+            query = "SELECT content FROM page_pictures WHERE page = ?"
+            return bytes(self._file.select(query, self.page(page).id)[0][0])
 
-    def marks(self, page: int) -> list[Mark]:
-        (text,) = self._row("SELECT marks FROM pages WHERE id = ?", page)
-        return [Mark(**each | {"box": Box(*each["box"])}) for each in json.loads(text)]
+    def with_marks(self, page: int) -> tuple[StoredPage, list[Mark]]:
+        query = (
+            "SELECT id, box, line, label, is_drawn, is_deleted, name, revision"
+            " FROM marks WHERE page = ? ORDER BY place, id"
+        )
+        with self._file.as_it_stands():
+            stored, rows = self.page(page), self._file.select(query, page)
+        return stored, [
+            Mark(id, Box(*json.loads(box)), line, label, bool(drawn), bool(deleted), *rest)
+            for id, box, line, label, drawn, deleted, *rest in rows
+        ]
 
-    def add(self, page: StoredPage, picture: bytes, marks: Sequence[Mark]) -> StoredPage:
-        with self._database.transaction() as database:
+    def add(
+        self, page: StoredPage, digest: bytes, picture: bytes, marks: Sequence[Mark]
+    ) -> StoredPage:
+        with self._file.history.step("add page", f"add {title_of(page)}") as database:
+            if twin := self.twin_of(page, digest):
+                return twin
+            added = "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, 0)"
             number = database.execute(
-                "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?)",
-                (page.name, page.number, page.direction, _as_text(marks)),
+                added, (page.name, page.number, page.direction, digest)
             ).lastrowid
-            database.execute("INSERT INTO pictures VALUES (?, ?)", (number, picture))
-        return replace(page, id=number or 0)
-
-    def save(self, page: int, marks: Sequence[Mark]) -> None:
-        with self._database.transaction() as database:
-            database.execute("UPDATE pages SET marks = ? WHERE id = ?", (_as_text(marks), page))
+            assert number
+            database.execute("INSERT INTO page_pictures VALUES (?, ?)", (number, picture))
+            _save(database, number, marks)
+        return replace(page, id=number)
 
     def remove(self, page: int) -> None:
-        self.page(page)
-        with self._database.transaction() as database:
-            database.execute("DELETE FROM pages WHERE id = ?", (page,))
+        with self._file.history.step(
+            "remove page", f"remove {title_of(self.page(page))}", page=page
+        ) as database:
+            database.execute("UPDATE pages SET name = NULL WHERE id = ?", (page,))
 
-    def _row(self, query: str, page: int) -> tuple[Any, ...]:
-        if not (rows := self._database.select(query, page)):
-            raise StaleError(f"there is no page {page}")
-        return tuple(rows[0])
+    def change(
+        self,
+        page: int,
+        kind: Kind,
+        description: str,
+        changed: Callable[[list[Mark]], list[Mark]],
+        examples_of: Callable[[list[Mark]], list[NewExample | None]],
+    ) -> None:
+        """Change the marks as they are at this moment, and their examples with them, in one step.
+
+        `examples_of` gets the marks that were newly confirmed, and may pass over any.
+        """
+        with self._file.history.step(
+            kind, f"{description} on {title_of(self.page(page))}", page=page
+        ) as database:
+            before = self.with_marks(page)[1]
+            after = _save(database, page, changed(before))
+            old, new = ({each.id: each.label for each in marks} for marks in (before, after))
+            for mark in (mark for mark, label in old.items() if label and new.get(mark) != label):
+                _unlink(database, mark)
+            confirmed = [each for each in after if each.label and each.label != old.get(each.id)]
+            for each, example in zip(confirmed, examples_of(confirmed), strict=True):
+                if example:
+                    number, _ = put_example(database, self._model_key, example, is_cut=True)
+                    database.execute("UPDATE marks SET example = ? WHERE id = ?", (number, each.id))
 
 
-def _as_text(marks: Sequence[Mark]) -> str:
-    return json.dumps([vars(each) for each in marks])
+def title_of(page: StoredPage) -> str:
+    return f"{page.name}, page {page.number}" if page.number > 1 else page.name
+
+
+def _save(database: sqlite3.Connection, page: int, marks: Sequence[Mark]) -> list[Mark]:
+    """Write what has changed. Returns the marks with an id for each new one."""
+    query = "SELECT id, place, line, label, is_deleted FROM marks WHERE page = ?"
+    stored = {row[0]: row[1:] for row in database.execute(query, (page,))}
+    shown = [each for each in marks if not each.is_deleted]
+    places = iter(_places([stored[each.id][0] if each.id else None for each in shown]))
+    saved = []
+    for mark in marks:
+        place = stored[mark.id][0] if mark.is_deleted else next(places)
+        state = place, mark.line, mark.label, mark.is_deleted
+        if not mark.id:
+            added = "INSERT INTO marks VALUES (NULL, ?, ?, ?, ?, ?, NULL, ?, ?, ?, 0)"
+            row = page, *state, json.dumps(mark.box), mark.is_drawn, mark.name
+            mark = replace(mark, id=database.execute(added, row).lastrowid or 0)
+        elif stored.pop(mark.id) != state:
+            updated = "UPDATE marks SET place = ?, line = ?, label = ?, is_deleted = ? WHERE id = ?"
+            database.execute(updated, (*state, mark.id))
+        saved.append(mark)
+    gone = "UPDATE marks SET page = NULL, label = NULL WHERE id = ?"
+    database.executemany(gone, ((each,) for each in stored))
+    return saved
+
+
+def _places(known: list[float | None]) -> list[float]:
+    """Rising numbers that keep the known ones, so that a new box changes no other row."""
+    count, kept = len(known), [n for n, each in enumerate(known) if each is not None]
+    values = [each for each in known if each is not None]
+    if kept:
+        ends = values[0] - kept[0] - 1, values[-1] + count - kept[-1]
+        places = np.interp(np.arange(count), [-1, *kept, count], [ends[0], *values, ends[1]])
+        if (np.diff(places) > _CLOSEST_PLACES).all():
+            return list(places.tolist())
+    return list(map(float, range(count)))
+
+
+def _unlink(database: sqlite3.Connection, mark: int) -> None:
+    """Its example goes too, unless the user added that as well or another symbol shares it."""
+    (example,) = database.execute("SELECT example FROM marks WHERE id = ?", (mark,)).fetchone()
+    database.execute("UPDATE marks SET example = NULL WHERE id = ?", (mark,))
+    database.execute(
+        "UPDATE examples SET label = NULL WHERE id = :id AND is_cut"
+        " AND NOT EXISTS (SELECT 1 FROM marks WHERE example = :id AND page IS NOT NULL)",
+        {"id": example},
+    )

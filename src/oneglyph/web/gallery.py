@@ -1,18 +1,17 @@
 """The gallery's routes. Labels travel in bodies and queries, since any text is one."""
 
 from dataclasses import asdict, dataclass
-from pathlib import PurePosixPath
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 from PIL import Image
 
-from oneglyph.errors import GalleryError
+from oneglyph.errors import GalleryError, MissingError, StaleError
+from oneglyph.gallery.labels import LABELS_FILE, labelled_key, read_labels
 from oneglyph.gallery.store import Example
 from oneglyph.keys.sheets import cut_key
-from oneglyph.pictures.decoding import as_file, decode_draft
+from oneglyph.pictures.decoding import Picture, as_file, decode_draft
 from oneglyph.results import Addition, Direction
-from oneglyph.review.marks import StaleError
 from oneglyph.web.recognition import rows_or_error
 from oneglyph.web.shared import Id, Json, Work, in_queue, uploaded
 
@@ -42,7 +41,7 @@ def list_labels(work: Work) -> Json:
 @router.get("/examples", response_model=list[Example])
 def list_examples(work: Work, label: str) -> Json:
     if not (examples := work.gallery.examples(label)):
-        raise StaleError(f"there is no label {label!r}")
+        raise MissingError(f"there is no label {label!r}")
     return Json(list(map(asdict, examples)))
 
 
@@ -52,12 +51,18 @@ async def add_examples(
 ) -> Json:
     """Without a label, `fehu.png` and `fehu/2.png` both get `fehu`, as in a key folder."""
 
-    def own_label(file: UploadFile) -> str:
-        path = PurePosixPath((file.filename or "").lstrip("/"))
-        return path.parts[0] if len(path.parts) > 1 else path.stem
-
     def answer() -> Json:
-        labelled = ((label or own_label(each), uploaded(each)) for each in files)
+        pictures = list(map(uploaded, files))
+        tables = [read_labels(each, each.name) for each in pictures if each.name == LABELS_FILE]
+        pictures = [each for each in pictures if each.name != LABELS_FILE]
+        if not pictures:
+            raise GalleryError("there are no pictures in the upload")
+        labelled: list[tuple[str, Picture]] = [(label or "", each) for each in pictures]
+        if not label:
+            paths = [(each.name.lstrip("/").split("/"), each) for each in pictures]
+            labelled = labelled_key(
+                paths, tables[0] if tables else {}, work.gallery.model, "the upload"
+            )
         return rows_or_error([each.to_json() for each in work.gallery.add_many(labelled)])
 
     return await in_queue(work.bulk, answer)
@@ -82,7 +87,7 @@ def example_picture(work: Work, example: Id) -> Response:
     try:
         image = Image.fromarray(decode_draft(work.gallery.picture(example))[0])
     except GalleryError as error:
-        raise StaleError(f"there is no example {example}") from error
+        raise MissingError(f"there is no example {example}") from error
     image.thumbnail(_THUMBNAIL)
     return Response(as_file(image), media_type="image/png")
 
@@ -91,7 +96,7 @@ def example_picture(work: Work, example: Id) -> Response:
 def label_picture(work: Work, label: str) -> Response:
     """A small PNG of the label's first example."""
     if not (examples := work.gallery.examples(label)):
-        raise StaleError(f"there is no label {label!r}")
+        raise MissingError(f"there is no label {label!r}")
     return example_picture(work, examples[0].id)
 
 
@@ -100,16 +105,20 @@ def remove(
     work: Work, label: str, example: Annotated[int | None, Query(ge=1, le=2**62)] = None
 ) -> dict[str, int]:
     """Remove a label, or only its example with that id."""
-    return {"removed": work.edits.remove(label, example)}
+    return {"removed": work.gallery.remove(label, example=example)}
 
 
 @router.post("/rename", status_code=204)
 def rename(work: Work, renaming: Renaming) -> None:
     """Symbols that were confirmed under the old label get the new one too."""
-    work.edits.rename(renaming.old, renaming.new, merge=renaming.merge)
+    work.gallery.rename(renaming.old, renaming.new, merge=renaming.merge)
 
 
 @router.post("/undo", status_code=204)
 def undo(work: Work) -> None:
-    """Take back the latest removal or renaming since the server started."""
-    work.edits.undo()
+    """Take back the latest step, if it is a removal or a renaming."""
+    if not (step := work.gallery.history.to_undo):
+        raise MissingError("there is nothing to undo")
+    if step.kind not in ("remove", "rename"):
+        raise StaleError(f"the latest step is no removal or renaming, but: {step.description}")
+    work.gallery.history.undo(step.id)

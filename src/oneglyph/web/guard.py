@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_UPLOAD_BYTES = 500_000_000  # A PDF of several hundred scanned pages.
@@ -20,6 +20,14 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-cache",
 }
+_ASKING = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><title>oneglyph</title>
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="icon.svg"><link rel="stylesheet" href="style.css">
+<main><form class="card empty"><h2>This server needs its token</h2>
+<p>{}It follows <code>?token=</code> in the address that <code>oneglyph serve</code> printed.</p>
+<input name="token" aria-label="Token" autocomplete="off" autofocus required>
+<button class="primary">Open</button></form></main></html>"""
 
 
 class Guard:
@@ -68,12 +76,19 @@ class Guard:
             return None
         # Cookies are shared among a host's ports, so each server has its own.
         cookie = f"oneglyph-{request.scope['server'][1]}"
-        if request.scope["path"] == "/" and self._is_token(request.query_params.get("token", "")):
+        if request.scope["path"] == "/" and self._is_token(
+            request.query_params.get("token", "").strip()
+        ):
             response = RedirectResponse("/", 303)
             response.set_cookie(cookie, self._token, httponly=True, samesite="lax")
             return response
         bearer = headers.get("authorization", "").removeprefix("Bearer ")
         if self._is_token(bearer) or self._is_token(request.cookies.get(cookie, "")):
+            return None
+        if request.scope["path"] == "/":
+            is_wrong = "token" in request.query_params
+            return HTMLResponse(_ASKING.format("That is not its token. " * is_wrong), 401)
+        if request.scope["path"] in ("/style.css", "/icon.svg"):  # For the page that asks.
             return None
         return _error(401, "this server needs its token: open the address that it printed")
 

@@ -1,5 +1,6 @@
 """The routes of pages under review."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict
@@ -37,12 +38,30 @@ async def add_pages(
     else:
         outcomes = (each for file in pictures for each in work.review.add_pages(file, direction))
 
+    arrivals = asyncio.Queue[StoredPage | str | Exception | None]()
+
+    async def add_all() -> None:
+        """Apart from the answer, so that the whole file is read even if its sender leaves."""
+        try:
+            while outcome := await in_queue(work.pages, lambda: next(outcomes, None)):
+                arrivals.put_nowait(outcome)
+        except Exception as error:
+            arrivals.put_nowait(error)
+        arrivals.put_nowait(None)
+
+    work.uploads.add(task := asyncio.create_task(add_all()))
+    task.add_done_callback(work.uploads.discard)
+    if isinstance(first := await arrivals.get(), Exception):
+        raise first
+
     async def lines() -> AsyncIterator[str]:
-        while outcome := await in_queue(work.pages, lambda: next(outcomes, None)):
-            yield (
-                json.dumps({"error": outcome} if isinstance(outcome, str) else asdict(outcome))
-                + "\n"
-            )
+        outcome: StoredPage | str | Exception | None = first
+        while outcome:
+            if isinstance(outcome, Exception):
+                outcome = f"{work.without_path(outcome)}; the remaining pages were not added"
+            row = {"error": outcome} if isinstance(outcome, str) else asdict(outcome)
+            yield f"{json.dumps(row)}\n"
+            outcome = await arrivals.get()
 
     return StreamingResponse(lines(), media_type="application/jsonl")
 
@@ -55,18 +74,16 @@ async def read_page(work: Work, page: Id) -> Json:
 
 @router.post("/{page}/edits")
 async def edit_page(work: Work, page: Id, edit: Edit) -> Json:
-    """Confirm, delete or draw symbols. Confirmed ones become examples; the rest is read again."""
+    """Confirm, delete or draw symbols. Confirmed ones become examples; the rest is read again.
+
+    It is refused if it would overwrite what was decided after the `revision` that it names.
+    """
     return await _after(work, page, lambda: work.review.edit(page, edit))
 
 
 @router.post("/{page}/search")
 async def find_symbols_again(work: Work, page: Id) -> Json:
     return await _after(work, page, lambda: work.review.find_again(page))
-
-
-@router.post("/{page}/undo")
-async def undo_edit(work: Work, page: Id) -> Json:
-    return await _after(work, page, lambda: work.review.undo(page))
 
 
 @router.delete("/{page}", status_code=204)
@@ -107,6 +124,6 @@ async def _after(work: Work, page: int, change: Callable[[], None]) -> Json:
             )
         ]
         size = {"width": read.page.width, "height": read.page.height}
-        return Json(asdict(read.stored) | size | {"can_undo": read.can_undo, "symbols": symbols})
+        return Json(asdict(read.stored) | size | {"symbols": symbols})
 
     return await in_queue(work.pages, answer)

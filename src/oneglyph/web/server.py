@@ -17,15 +17,15 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from platformdirs import user_data_path
 
-from oneglyph.errors import GalleryError, OneglyphError
+from oneglyph.errors import GalleryError, MissingError, OneglyphError, StaleError
 from oneglyph.gallery.gallery import Gallery
-from oneglyph.review.gallery_edits import GalleryEdits
-from oneglyph.review.marks import StaleError
 from oneglyph.review.review import Review
 from oneglyph.web import gallery as gallery_routes
-from oneglyph.web import pages, recognition
+from oneglyph.web import history, pages, recognition
 from oneglyph.web.guard import Guard
 from oneglyph.web.shared import Json, Workplace
+
+_STATUSES: dict[type[OneglyphError], int] = {MissingError: 404, StaleError: 409}
 
 _log = logging.getLogger(__name__)
 
@@ -36,6 +36,7 @@ def run(
     host: str,
     port: int,
     token: str | None,
+    needs_token: bool,
     model: str,
     on_ready: Callable[[str], None],
 ) -> None:
@@ -49,13 +50,16 @@ def run(
     if not path.resolve().parent.is_dir():
         raise GalleryError(f"{path.parent}: no such folder")
     gallery = Gallery.open(path, model=model)
-    review = Review(gallery, path.with_name(f"{path.name}.review"))
     listener = _listen(host, port)
     address, port = listener.getsockname()[:2]
-    if not ipaddress.ip_address(address).is_loopback:
+    if needs_token:
         token = token or secrets.token_urlsafe(18)
+    elif not ipaddress.ip_address(address).is_loopback:
+        raise OneglyphError("--no-token is for this machine alone; beyond it a token is needed")
+    else:
+        token = None
     name = socket.gethostname() if ipaddress.ip_address(address).is_unspecified else host
-    app = _application(Workplace(gallery, review, GalleryEdits(gallery, review)), token, host)
+    app = _application(Workplace(gallery, Review(gallery)), token, host)
 
     _log.info("serving %s; Ctrl-C stops", path)
     on_ready(
@@ -87,16 +91,15 @@ def _application(workplace: Workplace, token: str | None, host: str) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from the internet.
     app = FastAPI(title="oneglyph", version=version("oneglyph"), docs_url=None, redoc_url=None)
     app.state.workplace = workplace
-    for routes in (recognition, gallery_routes, pages):
+    for routes in (recognition, gallery_routes, pages, history):
         app.include_router(routes.router)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     app.add_middleware(Guard, token=token, host=host)
 
     @app.exception_handler(OneglyphError)
     async def refuse(request: Request, error: OneglyphError) -> Json:
-        # Where the gallery lies on the server is none of a client's business.
-        detail = str(error).replace(workplace.gallery.name, "the gallery")
-        return Json({"detail": detail}, 404 if isinstance(error, StaleError) else 422)
+        detail = workplace.without_path(error)
+        return Json({"detail": detail}, _STATUSES.get(type(error), 422))
 
     @app.exception_handler(RequestValidationError)
     async def explain(request: Request, error: RequestValidationError) -> Json:

@@ -1,6 +1,8 @@
 """What all routes use: the server's state, uploads and answers."""
 
+import asyncio
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
@@ -11,7 +13,6 @@ from fastapi.responses import JSONResponse
 
 from oneglyph.gallery.gallery import Gallery
 from oneglyph.pictures.decoding import NamedBytes
-from oneglyph.review.gallery_edits import GalleryEdits
 from oneglyph.review.review import Review
 
 T = TypeVar("T")
@@ -23,11 +24,16 @@ class Workplace:
 
     gallery: Gallery
     review: Review
-    edits: GalleryEdits
     # More threads would only fight over the interpreter.
     quick: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(2))
     bulk: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(2))
     pages: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(2))
+    uploads: set[asyncio.Task[None]] = field(default_factory=set)
+    """Those that are still being read."""
+
+    def without_path(self, error: Exception) -> str:
+        """Where the gallery lies on the server is none of a client's business."""
+        return str(error).replace(self.gallery.name, "the gallery")
 
     def queue_for(self, files: list[UploadFile]) -> CapacityLimiter:
         is_quick = len(files) < 20 and sum(each.size or 0 for each in files) < 1_000_000
@@ -57,4 +63,6 @@ async def in_queue(queue: CapacityLimiter, work: Callable[[], T]) -> T:
 def uploaded(file: UploadFile) -> NamedBytes:
     """The file's name is only ever text. Nothing opens it as a path."""
     name = (file.filename or "").encode(errors="replace").decode()
+    # Browsers and curl escape these three in a file's name, and nothing else.
+    name = re.sub("%(22|0D|0A)", lambda match: chr(int(match[1], 16)), name)
     return NamedBytes(file.file.read(), name)

@@ -6,15 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from oneglyph.arrays import Floats, Indices
+from oneglyph.arrays import Flags, Floats, Indices, sigmoid
 from oneglyph.files import check_writable, replacing
 from oneglyph.gallery.gallery import Gallery
 from oneglyph.layout.layout import Layout, Proposals, lay_out
+from oneglyph.layout.runs import best_way
 from oneglyph.layout.scale import Writing
 from oneglyph.layout.view import View
 from oneglyph.model.judges import Judge, Judges
 from oneglyph.model.model import Model
-from oneglyph.reading.choosing import choice_evidence, chosen, first_matcher
+from oneglyph.reading.choosing import choice_evidence, first_matcher
 from oneglyph.reading.groups import Groups
 from oneglyph.reading.key import Key
 from oneglyph.reading.lessons import Lessons
@@ -134,7 +135,12 @@ def fitted_judges(model: Model, dirt: Judge, shape: Judge, documents: list[_Docu
             choices.append((rows[~truth.is_example[owners]], is_right[~truth.is_example[owners]]))
     choice = fit_yes_or_no("choice", choices)
     picks = [
-        [chosen(page, choice(rows)) for (page, _), rows in zip(document.pages, own, strict=True)]
+        [
+            best_way(
+                page.proposals.runs, sigmoid(choice(rows)), page.proposals.dirt, page.layout.weights
+            )
+            for (page, _), rows in zip(document.pages, own, strict=True)
+        ]
         for document, own in zip(documents, evidence, strict=True)
     ]
     read = [_symbols(*each) for each in zip(documents, picks, strict=True)]
@@ -217,14 +223,14 @@ def _group_judge(model: Model, documents: list[_Symbols]) -> Judge:
     for symbols in (each for each in documents if len(each.classes) > 1):
         # Whatever is no symbol is like nothing else.
         kinds = np.where(symbols.classes < 0, -1 - np.arange(len(symbols.classes)), symbols.classes)
-        seen: list[tuple[Floats, Floats]] = []
+        seen: list[tuple[Floats, Flags]] = []
 
         def verdict(
             evidence: Floats,
             members: Indices,
             pairs: Indices,
             kinds: Indices = kinds,
-            seen: list[tuple[Floats, Floats]] = seen,
+            seen: list[tuple[Floats, Flags]] = seen,
         ) -> Floats:
             own = kinds[np.unique(members, return_index=True)[1]][pairs]
             seen.append((evidence, own[:, 0] == own[:, 1]))
@@ -237,7 +243,7 @@ def _group_judge(model: Model, documents: list[_Symbols]) -> Judge:
     return fit_yes_or_no("group", cases)
 
 
-def _space_cases(page: Proposed, truth: Truth, pick: Indices) -> tuple[Floats, Floats]:
+def _space_cases(page: Proposed, truth: Truth, pick: Indices) -> tuple[Floats, Flags]:
     found, owners = page.found(pick), truth.owners(page.proposals.runs)[0][pick]
     evidence = space_evidence(found.boxes.astype(float), found.lines, found.spaces)
     # Only between true neighbours, or parts of one symbol.

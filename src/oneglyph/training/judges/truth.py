@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from oneglyph.arrays import Flags, Indices
+from oneglyph.arrays import Flags, Indices, Pixels
 from oneglyph.layout.finder import CELL
 from oneglyph.layout.layout import Layout
 from oneglyph.layout.runs import Runs
@@ -29,7 +29,7 @@ class Truth:
     @classmethod
     def of(cls, page: ComposedPage, layout: Layout, classes: int, in_key: set[int]) -> "Truth":
         pieces, reach = layout.pieces, 2 * round(1 / layout.scale) + 1
-        ranked = page.ink.astype(np.float32) * 65536 + page.owners
+        ranked: Pixels = page.ink.astype(np.float32) * 65536 + page.owners
         ranked = cv2.dilate(ranked, np.ones((reach, reach), np.uint8))
         rows, columns = (
             ((pieces.cells + 0.5) * CELL / layout.scale)

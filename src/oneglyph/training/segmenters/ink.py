@@ -45,7 +45,9 @@ class InkLessons:
         side = 2 * NETWORK_SIDE
         return [
             Crop(
-                *(_square(one, side) for one in (each.grey, each.ink, each.other_ink)),
+                _square(each.grey, side),
+                _square(each.ink, side),
+                _square(each.other_ink, side),
                 each.is_symbol,
             )
             for each in crops
@@ -63,7 +65,7 @@ class InkLessons:
         # Losing a part of the symbol does more harm than keeping a scrap, however small the part.
         crowding = cv2.blur(is_own.astype(np.float32), (15, 15))
         weights = np.where(
-            is_own, 0.8 / np.sqrt(crowding + 0.02), np.where(near | (other > 40), 1, 0.4)
+            is_own, 0.8 / np.sqrt(crowding + 0.02), np.where((near > 0) | (other > 40), 1, 0.4)
         )
         return {
             "grey": small,

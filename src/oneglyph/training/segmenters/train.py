@@ -72,7 +72,8 @@ def train_segmenter(
         saved_at, totals = time.monotonic(), defaultdict[str, float](float)
         for step in range(first, steps):
             truth = batch(step)
-            losses = lessons.losses(*network(truth["grey"][:, None]), truth)
+            maps, tones = network(truth["grey"][:, None])
+            losses = lessons.losses(maps, tones, truth)
             torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
             for optimiser, rate in zip(optimisers, _RATES, strict=True):
                 optimiser.param_groups[0]["lr"] = rate * linear_rate(step, steps)

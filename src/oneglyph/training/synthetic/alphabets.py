@@ -89,7 +89,10 @@ class Library:
     def _cipher(self, rng: np.random.Generator) -> Alphabet:
         borrowed = "".join(rng.choice(list("abcdefghiklmnopqrstuvxyz234578.:"), 14, replace=False))
         latin = [partial(_scaled_like_x, each, x) for each, x in self._with_x(borrowed, rng)]
-        letters = [*latin, *self._drawings(int(rng.integers(6, 24)), rng, unevenness=0.3)]
+        letters: list[Letter] = [
+            *latin,
+            *self._drawings(int(rng.integers(6, 24)), rng, unevenness=0.3),
+        ]
         return _with_dots(_with_chances(_with_marks(letters, rng), rng), rng)
 
     def _with_x(self, characters: str, rng: np.random.Generator) -> list[tuple[Letter, Letter]]:
@@ -125,7 +128,7 @@ class Library:
         parts = self._glyphs(self._scripts[2], rng) if rng.random() < 0.6 else []
         parts += self._drawings(12, rng)
         letters: list[Letter] = [
-            partial(_stack, [parts[n] for n in rng.choice(len(parts), count)])
+            partial(_stack, [parts[n] for n in rng.choice(len(parts), int(count))])
             for count in rng.choice([1, 2, 2, 3], 30)
         ]
         return replace(_with_chances(letters, rng), is_loose=True)
@@ -202,7 +205,7 @@ def _with_dots(alphabet: Alphabet, rng: np.random.Generator) -> Alphabet:
 def _with_marks(letters: list[Letter], rng: np.random.Generator) -> list[Letter]:
     """The letters, and some of them again with a dot, a bar or a hat."""
     marks = [(0 if rng.random() < 0.5 else rng.integers(MARK_COUNT), n % 2) for n in range(3)]
-    pairs = rng.choice(3 * len(letters), min(len(letters), rng.integers(3, 14)), replace=False)
+    pairs = rng.choice(3 * len(letters), min(len(letters), int(rng.integers(3, 14))), replace=False)
     return letters + [partial(_marked, letters[n // 3], *marks[n % 3]) for n in pairs]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from oneglyph.arrays import Floats, Pixels
+from oneglyph.arrays import Pixels
 from oneglyph.training.synthetic.blemishes import specks, stroke
 from oneglyph.training.synthetic.clutter import clutter, thing
 from oneglyph.training.synthetic.hands import filled, middles
@@ -38,7 +38,7 @@ def cut_out(
     }[str(kind)].astype(int)
     margins = margins.clip(min=-1 if min(symbol.ink.shape) > 6 else 0)
     left, top, right, bottom = (symbol.box + margins * [-1, -1, 1, 1]).tolist()
-    own, others = [symbol], []
+    own, others = [symbol], list[Written]()
     for each in neighbours if kind != "far" and (kind != "loose" or rng.random() < 0.2) else ():
         x0, y0, x1, y1 = each.box
         if each is not symbol and x0 < right and x1 > left and y0 < bottom and y1 > top:
@@ -79,8 +79,8 @@ def compose_crop(ink: Pixels, other: Pixels, size: float, rng: np.random.Generat
     )
     tones = on_paper(cover, behind, size, rng)
     if rng.random() < 0.16:  # Papyrus, bark or stone.
-        fibres = size / 25 * np.exp(rng.uniform(0, 3, 2) * rng.permutation(2))
-        grain = field(ink.shape, *fibres, rng) + rng.random() * field(ink.shape, 1.5, 1.5, rng)
+        along, down = size / 25 * np.exp(rng.uniform(0, 3, 2) * rng.permutation(2))
+        grain = field(ink.shape, along, down, rng) + rng.random() * field(ink.shape, 1.5, 1.5, rng)
         grain += rng.random() * field(ink.shape, size / 3, size / 3, rng)
         flaked = cover * (
             0.8 + rng.uniform(0, 0.3) * field(ink.shape, size / 9, size / 9, rng)
@@ -122,7 +122,7 @@ def _rule(sheet: Pixels, size: float, rng: np.random.Generator) -> None:
     sheet[:] = view if view is sheet else view.T
 
 
-def _surround(ink: Pixels, rng: np.random.Generator) -> Floats | None:
+def _surround(ink: Pixels, rng: np.random.Generator) -> Pixels | None:
     """1 for a scanner's edge, a desk or the corners of a turned picture, if there is room."""
     height, width = ink.shape
     left, top, own_width, own_height = cv2.boundingRect(ink)

@@ -40,7 +40,7 @@ def compose_document(library: Library, rng: np.random.Generator) -> ComposedDocu
     # One person writes a symbol in more than one way, and several may share a document.
     written = _in_forms(alphabet, 1 if alphabet.is_type else int(rng.choice([1, 1, 2, 4])))
     count, is_shared = int(rng.choice([1, 1, 1, 2, 5])), not alphabet.is_type and rng.random() < 0.4
-    pages = []
+    pages: list[ComposedPage] = []
     for _ in range(count):
         own = Hand.random(alphabet, rng) if is_shared and pages else hand
         lines, length = rng.uniform(2.5, 22 / count**0.7), rng.uniform(12, 34) / count**0.3

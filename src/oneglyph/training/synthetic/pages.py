@@ -153,7 +153,8 @@ def _outside(
 
 
 def _desk(shape: tuple[int, int], cover: Floats, rng: np.random.Generator) -> Floats:
-    texture = field(shape, *10 ** rng.uniform(0.2, 2, 2), rng) * rng.uniform(0, 0.1)
+    along, down = 10 ** rng.uniform(0.2, 2, 2)
+    texture = field(shape, along, down, rng) * rng.uniform(0, 0.1)
     if rng.random() < 0.3:
         texture = (cv2.resize(clutter(rng), shape[::-1]) / np.float32(255) - 0.5) * rng.uniform(
             0.3, 1

@@ -51,9 +51,9 @@ def on_paper(ink: Floats, behind: Floats | None, size: float, rng: np.random.Gen
         blurred = cv2.GaussianBlur(behind, (0, 0), size * rng.uniform(0.025, 0.08))
         ink = np.maximum(ink, blurred * rng.uniform(0.05, 0.27))
     roughness = strength * (rng.uniform(0.04, 0.13) if rng.random() < 0.2 else rng.uniform(0, 0.03))
-    fibres = size / 12 * np.exp(rng.uniform(0, 2.5, 2) * rng.integers(2, size=2))
+    along, down = size / 12 * np.exp(rng.uniform(0, 2.5, 2) * rng.integers(2, size=2))
     ground = 1 + roughness * (
-        field(shape, *fibres, rng) * 0.7 + field(shape, size, size, rng) * 0.7
+        field(shape, along, down, rng) * 0.7 + field(shape, size, size, rng) * 0.7
     )
     return np.asarray(rng.uniform(0.55, 0.97) * ground * (1 - strength * ink), np.float32)
 
@@ -65,7 +65,7 @@ def captured(tones: Floats, size: float, rng: np.random.Generator) -> Pixels:
         softness = size * 10 ** rng.uniform(-1.3, 0.8)
         tones = tones * (1 - rng.uniform(0.1, 0.55) * beyond_a_line(shape, softness, rng))
     if rng.random() < 0.4:
-        soft = cv2.GaussianBlur(tones, (0, 0), size * rng.uniform(0.015, 0.045))
+        soft: Pixels = cv2.GaussianBlur(tones, (0, 0), size * rng.uniform(0.015, 0.045))
         tones = soft if rng.random() < 0.8 else 2 * tones - soft
     if rng.random() < 0.5:
         level = float(tones.std()) * rng.uniform(0.02, 0.25) + rng.uniform(0, 0.008)

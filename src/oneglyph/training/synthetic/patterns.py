@@ -61,7 +61,8 @@ def _bars(rng: np.random.Generator) -> Callable[[], Pixels]:
         for _ in range(rng.integers(2, most + 1)):
             start, end = points[rng.choice(len(points), 2, replace=False)]
             if is_square:
-                end[axis] = start[axis := rng.integers(2)]
+                axis = rng.integers(2)
+                end[axis] = start[axis]
             cv2.line(cell, start.tolist(), end.tolist(), (255,), pen, cv2.LINE_AA)
         while rng.random() < dots:
             centre = points[rng.choice(len(points), 2)].mean(axis=0).astype(int).tolist()
@@ -77,8 +78,8 @@ def _boxes(rng: np.random.Generator) -> Callable[[], Pixels]:
     inside = _bars(rng)
 
     def draw() -> Pixels:
-        box = np.full((_SIDE, _SIDE), 255 * is_tile, np.uint8)
-        for turns in np.flatnonzero(rng.random(4) < 0.7):
+        box: Pixels = np.full((_SIDE, _SIDE), 255 * is_tile, np.uint8)
+        for turns in np.flatnonzero(rng.random(4) < 0.7).tolist():
             np.rot90(box, turns)[:pen] = 255
         if is_tile or rng.random() < 0.25:
             pattern = cv2.resize(inside(), (_SIDE, _SIDE))

@@ -2,7 +2,7 @@
 
 export const url = (path, query = {}) => `api/${path}?${new URLSearchParams(query)}`;
 
-async function send(method, path, { query, json, form } = {}) {
+async function send(method, path, { query = {}, json = null, form = null } = {}) {
   const headers = json ? { "Content-Type": "application/json" } : {};
   const body = json ? JSON.stringify(json) : form;
   const response = await fetch(url(path, query), { method, headers, body }).catch(() => {
@@ -10,11 +10,17 @@ async function send(method, path, { query, json, form } = {}) {
   });
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `The server answered with error ${response.status}.`);
+  const error = new Error(problem.detail ?? `The server answered with error ${response.status}.`);
+  // Another tab or program has changed the gallery, so the view is out of date.
+  if (method !== "GET" && [404, 409].includes(response.status))
+    dispatchEvent(new Event("outdated"));
+  throw error;
 }
 
 export async function call(method, path, options) {
   const response = await send(method, path, options);
+  if (method !== "GET" && /^(gallery|pages|history)/.test(path))
+    dispatchEvent(new Event("changed"));
   return response.status === 204 ? null : response.json();
 }
 

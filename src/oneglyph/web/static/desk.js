@@ -1,13 +1,17 @@
 // The open page: selecting its symbols and correcting them.
 
 import { call, url } from "./api.js";
+import { redo, undo } from "./history.js";
 import { showInspector, showSelection, showTranscript } from "./panels.js";
 import { byDoubt, halves, joined, symbolAt } from "./symbols.js";
 import { $, element, guarded, tell, working } from "./ui.js";
 import { Viewer } from "./viewer.js";
 
-const canvas = $("#viewer canvas"), labelField = $("#relabel").elements.label;
-let page = null, chosen = [], isSplitting = false;
+const canvas = $("#viewer canvas"),
+  labelField = $("#relabel").elements.label;
+let page = null,
+  chosen = [],
+  isSplitting = false;
 const skipped = new Set();
 
 const viewer = new Viewer(canvas, {
@@ -27,13 +31,17 @@ let waiting = Promise.resolve();
 const inTurn = (step) => (waiting = waiting.then(guarded(step)));
 
 // While the server has yet to say what is selected next, the user cannot mean that symbol.
-let isSelectionPending = false, latestOnSelection;
+let isSelectionPending = false,
+  latestOnSelection;
 
 function onSelection(step) {
   if (isSelectionPending) return;
   isSelectionPending = true;
-  const mine = (latestOnSelection = inTurn(step));
-  mine.then(() => mine === latestOnSelection && (isSelectionPending = false));
+  const mine = inTurn(step);
+  latestOnSelection = mine;
+  mine.then(() => {
+    if (mine === latestOnSelection) isSelectionPending = false;
+  });
 }
 
 function selectInTurn(symbolsFor) {
@@ -47,12 +55,20 @@ export const openPage = (id) =>
     const image = isSame ? viewer.image : element("img", { src: url(`pages/${id}/picture`) });
     const [read] = await Promise.all([call("GET", `pages/${id}`), image.decode()]);
     viewer.image = image;
+    const changed = isSame && changedIn(read);
     skipped.clear();
     adopt(read);
     if (!isSame) viewer.fit();
     if (document.activeElement !== $("#page-list")) canvas.focus({ preventScroll: true });
-    selectNextDoubt();
+    if (changed) select([changed]);
+    else selectNextDoubt();
   });
+
+// The first symbol of a new reading about which something else has been decided.
+function changedIn(read) {
+  const before = new Map(page.symbols.map((each) => [each.id, each.confirmed && each.label]));
+  return read.symbols.find((each) => before.get(each.id) !== (each.confirmed && each.label));
+}
 
 const axis = () => (page.direction.startsWith("columns") ? 1 : 0);
 const ids = (symbols) => symbols.map(({ id }) => id);
@@ -65,7 +81,6 @@ const choose = (symbols) => selectInTurn(() => current(symbols));
 function adopt(read) {
   page = read;
   viewer.symbols = page.symbols;
-  $("#undo-edit").disabled = !page.can_undo;
   showTranscript(page, pick);
   showInspector(page, viewer, choose);
 }
@@ -101,15 +116,17 @@ function selectNextDoubt() {
 
 // Afterwards the next doubtful symbol is selected or, unless one was accepted, what has changed.
 async function change(path, json) {
-  const before = new Map(page.symbols.map((each) => [each.id, each.confirmed && each.label]));
   const place = page.symbols.indexOf(chosen[0]);
-  adopt(await working("Reading again", () => call("POST", `pages/${page.id}/${path}`, { json })));
+  const read = await working("Reading again", () =>
+    call("POST", `pages/${page.id}/${path}`, { json }),
+  );
+  const changed = changedIn(read);
+  adopt(read);
   if (path === "search" || (json?.confirm && json.label)) return selectNextDoubt();
-  const changed = page.symbols.find((each) => before.get(each.id) !== (each.confirmed && each.label));
   select([changed ?? page.symbols[place] ?? page.symbols.at(-1)]);
 }
 
-const edit = (json) => change("edits", json);
+const edit = (json) => change("edits", { ...json, revision: page.revision });
 
 // Without a label, the selected symbol's own.
 function accept(label) {
@@ -134,13 +151,14 @@ function join() {
 function replaceBox(boxesFor, { keepsLabel = false } = {}) {
   inTurn(() => {
     const label = keepsLabel && chosen[0]?.confirmed ? chosen[0].label : null;
-    return chosen.length === 1 && edit({ delete: ids(chosen), draw: boxesFor(chosen[0].box), label });
+    return (
+      chosen.length === 1 && edit({ delete: ids(chosen), draw: boxesFor(chosen[0].box), label })
+    );
   });
 }
 
 const split = (at) => replaceBox((box) => halves(box, axis(), at));
 const remove = () => onSelection(() => chosen.length && edit({ delete: ids(chosen) }));
-const undo = () => inTurn(() => page.can_undo && change("undo"));
 
 function setDrawing(isOn) {
   viewer.isDrawing = isOn;
@@ -150,9 +168,11 @@ function setDrawing(isOn) {
 
 // To the symbol that lies that way on the page: along its line, or on the nearest other one.
 function move([dx, dy], extend) {
-  const from = chosen.at(-1) ?? page.symbols[0], along = axis();
+  const from = chosen.at(-1) ?? page.symbols[0],
+    along = axis();
   if (!from) return;
-  const [step, across] = along ? [dy, dx] : [dx, dy], middle = ({ box }) => box[along] + box[along + 2];
+  const [step, across] = along ? [dy, dx] : [dx, dy],
+    middle = ({ box }) => box[along] + box[along + 2];
   const line = from.line + (page.direction === "columns-rtl" ? -across : across);
   const target = step
     ? page.symbols[page.symbols.indexOf(from) + (page.direction === "rtl" ? -step : step)]
@@ -163,17 +183,27 @@ function move([dx, dy], extend) {
 }
 
 function nudge([dx, dy], resizes) {
-  replaceBox((box) => {
-    const step = Math.max(1, Math.round(Math.max(box[2] - box[0], box[3] - box[1]) / 8));
-    return [box.map((edge, n) => (resizes && n < 2 ? edge : Math.max(0, edge + step * [dx, dy][n % 2])))];
-  }, { keepsLabel: true });
+  replaceBox(
+    (box) => {
+      const step = Math.max(1, Math.round(Math.max(box[2] - box[0], box[3] - box[1]) / 8));
+      return [
+        box.map((edge, n) =>
+          resizes && n < 2 ? edge : Math.max(0, edge + step * [dx, dy][n % 2]),
+        ),
+      ];
+    },
+    { keepsLabel: true },
+  );
 }
 
 function addBox() {
   inTurn(() => {
-    const box = chosen.at(-1)?.box ?? [0, 0, 40, 40], along = axis();
+    const box = chosen.at(-1)?.box ?? [0, 0, 40, 40],
+      along = axis();
     const shift = (box[along + 2] - box[along]) * (page.direction === "rtl" ? -1 : 1);
-    return edit({ draw: [box.map((edge, n) => (n % 2 === along ? Math.max(0, edge + shift) : edge))] });
+    return edit({
+      draw: [box.map((edge, n) => (n % 2 === along ? Math.max(0, edge + shift) : edge))],
+    });
   });
 }
 
@@ -183,19 +213,37 @@ const COMMANDS = {
   KeyJ: join,
   KeyS: () => split(),
   KeyB: addBox,
-  KeyN: () => inTurn(() => (ids(chosen).forEach((id) => skipped.add(id)), selectNextDoubt())),
-  KeyG: () => chosen[0]?.group && select(page.symbols.filter(({ group }) => group === chosen[0].group)),
+  KeyN: () =>
+    inTurn(() => {
+      for (const id of ids(chosen)) skipped.add(id);
+      selectNextDoubt();
+    }),
+  KeyG: () =>
+    chosen[0]?.group && select(page.symbols.filter(({ group }) => group === chosen[0].group)),
   ...Object.fromEntries(
-    [1, 2, 3, 4].map((n) => [`Digit${n}`, () => chosen[0]?.candidates[n - 1] && accept(chosen[0].candidates[n - 1].label)]),
+    [1, 2, 3, 4].map((n) => [
+      `Digit${n}`,
+      () => chosen[0]?.candidates[n - 1] && accept(chosen[0].candidates[n - 1].label),
+    ]),
   ),
 };
 
 function commandFor(event) {
-  const { key, code, altKey, shiftKey, target } = event, hasControl = event.ctrlKey || event.metaKey;
+  const { key, code, altKey, shiftKey, target } = event,
+    hasControl = event.ctrlKey || event.metaKey;
   if (altKey && !hasControl && code in COMMANDS) return COMMANDS[code];
-  if (target === labelField) return key === "Escape" && (() => (canvas.focus(), select(chosen)));
-  if (hasControl && key === "z") return undo;
-  if (key in ARROWS) return () => (altKey ? nudge(ARROWS[key], shiftKey) : inTurn(() => move(ARROWS[key], shiftKey)));
+  if (target === labelField)
+    return (
+      key === "Escape" &&
+      (() => {
+        canvas.focus();
+        select(chosen);
+      })
+    );
+  if (hasControl && key.toLowerCase() === "z") return () => inTurn(shiftKey ? redo : undo);
+  if (key in ARROWS)
+    return () =>
+      altKey ? nudge(ARROWS[key], shiftKey) : inTurn(() => move(ARROWS[key], shiftKey));
   if (key === "Delete" || key === "Backspace") return () => event.repeat || remove();
   if (key === "Escape") return () => setDrawing(false);
   return key === "Enter" && target === canvas && (() => event.repeat || accept());
@@ -206,7 +254,12 @@ $("#desk").onkeydown = (event) => {
   if (command) {
     event.preventDefault();
     command();
-  } else if (event.target !== labelField && /^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey) {
+  } else if (
+    event.target !== labelField &&
+    /^\S$/u.test(event.key) &&
+    !event.ctrlKey &&
+    !event.metaKey
+  ) {
     labelField.value = "";
     labelField.focus(); // The key then types into it.
   }
@@ -216,11 +269,15 @@ $("#relabel").onsubmit = (event) => {
   accept(labelField.value);
 };
 // The second click of a double one would hit the symbol that is selected next.
-$("#inspector").addEventListener("click", (event) => {
-  if (event.detail < 2 || !event.target.closest("button")) return;
-  event.preventDefault();
-  event.stopPropagation();
-}, true);
+$("#inspector").addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
 $("#join").onclick = join;
 $("#split").onclick = () => {
   isSplitting = true;
@@ -228,7 +285,6 @@ $("#split").onclick = () => {
 };
 $("#delete").onclick = remove;
 $("#reopen").onclick = () => inTurn(() => edit({ confirm: ids(chosen) }));
-$("#undo-edit").onclick = undo;
 $("#find-again").onclick = () => inTurn(() => change("search"));
 $("#draw-box").onclick = () => setDrawing(!viewer.isDrawing);
 $("#zoom-in").onclick = () => viewer.zoom(1.5);

@@ -3,17 +3,21 @@
 import { element } from "./ui.js";
 
 const READABLE = /\.(a?png|jpe?g?|jfif|tiff?|webp|gif|bmp|avif|hei[cf]|hif|jp2|p[bgpn]m|pdf)$/i;
-const CLUTTER = /(^|\/)(\.|__MACOSX\/)/;
+const CLUTTER = /(^|\/)(\.(?!\.+\w+$)|__MACOSX\/)/; // But ..png is the label of a full stop.
+const NOTES = ["oneglyph-labels.json", "oneglyph-unfinished.txt"];
 const inOrder = new Intl.Collator("en", { numeric: true });
 
 const sorted = (files) => files.sort((a, b) => inOrder.compare(a.path, b.path));
 const named = (file) => ({ file, path: file.name });
 
-// A folder's readable files, with their paths inside it. `labels` is an exported key's own list.
+// A folder's readable files, with their paths inside it. `notes` are an exported key's own files.
 function ofFolder(files, isOnlyFolder) {
-  const inside = files.map(({ file, path }) => ({ file, path: isOnlyFolder ? path.replace(/^[^/]*\//, "") : path }));
+  const inside = files.map(({ file, path }) => ({
+    file,
+    path: isOnlyFolder ? path.replace(/^[^/]*\//, "") : path,
+  }));
   const kept = sorted(inside.filter(({ path }) => READABLE.test(path) && !CLUTTER.test(path)));
-  return Object.assign(kept, { labels: inside.find(({ path }) => path === "oneglyph-labels.json")?.file });
+  return Object.assign(kept, { notes: inside.filter(({ path }) => NOTES.includes(path)) });
 }
 
 export function choose({ folder = false, multiple = true } = {}) {
@@ -22,7 +26,14 @@ export function choose({ folder = false, multiple = true } = {}) {
     input.oncancel = () => resolve(null);
     input.onchange = () => {
       const files = [...input.files];
-      resolve(folder ? ofFolder(files.map((file) => ({ file, path: file.webkitRelativePath })), true) : sorted(files.map(named)));
+      resolve(
+        folder
+          ? ofFolder(
+              files.map((file) => ({ file, path: file.webkitRelativePath })),
+              true,
+            )
+          : sorted(files.map(named)),
+      );
     };
     input.click();
   });
@@ -36,13 +47,16 @@ export async function transferred(transfer) {
 
 async function walk(entry) {
   const result = (call) => new Promise(call);
-  if (entry.isFile) return [{ file: await result(entry.file.bind(entry)), path: entry.fullPath.slice(1) }];
-  const reader = entry.createReader(), found = [];
+  if (entry.isFile)
+    return [{ file: await result(entry.file.bind(entry)), path: entry.fullPath.slice(1) }];
+  const reader = entry.createReader(),
+    found = [];
   // A folder's entries come a hundred at a time.
-  for (let part; (part = await result(reader.readEntries.bind(reader))).length; ) {
+  while (true) {
+    const part = await result(reader.readEntries.bind(reader));
+    if (!part.length) return found;
     found.push(...(await Promise.all(part.map(walk))).flat());
   }
-  return found;
 }
 
 export async function example(name) {
@@ -51,7 +65,8 @@ export async function example(name) {
 
 // Lists of few enough files, and bytes, for one request.
 export function* batches(files, most) {
-  let batch = [], bytes = 0;
+  let batch = [],
+    bytes = 0;
   for (const each of files) {
     if (batch.length && (batch.length === most || bytes + each.file.size > 200e6)) {
       yield batch;

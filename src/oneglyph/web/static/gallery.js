@@ -2,23 +2,39 @@
 
 import { call, formOf, url } from "./api.js";
 import { batches, choose, example } from "./files.js";
+import { refresh, undo } from "./history.js";
 import { Pad } from "./pad.js";
-import { $, ask, button, element, guarded, plural, tell, tellErrors, thumbnail, working } from "./ui.js";
+import {
+  $,
+  ask,
+  button,
+  element,
+  guarded,
+  plural,
+  tell,
+  tellErrors,
+  thumbnail,
+  working,
+} from "./ui.js";
 
 const RUNES = "fehu uruz thurisaz ansuz raido gebo wunjo algiz tiwaz othala";
-const MOST_TILES = 120, MOST_THUMBNAILS = 6;
+const MOST_TILES = 120,
+  MOST_THUMBNAILS = 6;
 
-const form = $("#add-drawing"), labelField = form.elements.label, pad = new Pad($(".pad", form));
-let labels = [], undoSteps = 0;
+const form = $("#add-drawing"),
+  labelField = form.elements.label,
+  pad = new Pad($(".pad", form));
+let labels = [];
 
 export async function show() {
   labels = await call("GET", "gallery");
   render();
 }
 
-export async function receive(files, { isPasted } = {}) {
+export async function receive(files, { isPasted = false } = {}) {
   // A pasted picture is called image.png, which is no label.
-  const label = labelField.value || (isPasted ? await ask("Label of the pasted picture", "Add", "") : "");
+  const label =
+    labelField.value || (isPasted ? await ask("Label of the pasted picture", "Add", "") : "");
   if (label !== null) await add(files, label);
 }
 
@@ -27,15 +43,17 @@ export async function addRunes() {
 }
 
 async function add(files, label) {
-  const rows = [], renamed = new Map(Object.entries(JSON.parse((await files.labels?.text()) ?? "{}")));
-  const labelOf = ({ path }) => label || (renamed.get(path.split("/")[0]) ?? "");
+  const rows = [];
   await working("Adding", async (report) => {
-    for (const [given, group] of Map.groupBy(files, labelOf)) {
-      for (const batch of batches(group, 100)) {
-        const answer = call("POST", "gallery/examples", { form: formOf({ files: batch, label: given }) });
-        rows.push(...(await answer.catch((error) => [{ error: error.message }])));
-        report(`Adding ${plural(files.length, "picture")}`, rows.length / files.length);
-      }
+    // The server gives the labels, and checks a key best when it sees all of it.
+    for (const batch of batches(files, 990)) {
+      const form = formOf({ files: [...batch, ...(label ? [] : (files.notes ?? []))], label });
+      rows.push(
+        ...(await call("POST", "gallery/examples", { form }).catch((error) => [
+          { error: error.message },
+        ])),
+      );
+      report(`Adding ${plural(files.length, "picture")}`, rows.length / files.length);
     }
   });
   await summarise(rows);
@@ -44,12 +62,16 @@ async function add(files, label) {
 
 async function addSheet(file, labelsInOrder) {
   const form = formOf({ file, labels: labelsInOrder });
-  await summarise(await working("Cutting the sheet", () => call("POST", "gallery/sheet", { form })));
+  await summarise(
+    await working("Cutting the sheet", () => call("POST", "gallery/sheet", { form })),
+  );
 }
 
 async function summarise(rows) {
-  const added = rows.filter((row) => row.added), errors = rows.map((row) => row.error).filter(Boolean);
-  const twin = added.find((row) => row.resembles), known = rows.length - added.length - errors.length;
+  const added = rows.filter((row) => row.added),
+    errors = rows.map((row) => row.error).filter(Boolean);
+  const twin = added.find((row) => row.resembles),
+    known = rows.length - added.length - errors.length;
   tellErrors(errors);
   if (added.length || known) {
     tell(
@@ -66,8 +88,7 @@ function render() {
   const found = labels.filter(({ label }) => label.toLowerCase().includes(wanted));
   const total = labels.reduce((sum, each) => sum + each.examples, 0);
   $("#first-step").hidden = labels.length > 0;
-  $("#label-tools").hidden = !labels.length && !undoSteps;
-  $("#undo-gallery").disabled = !undoSteps;
+  $("#label-tools").hidden = !labels.length;
   $("#label-count").textContent =
     `${plural(labels.length, "label")}, ${plural(total, "example")}` +
     (found.length > MOST_TILES ? ` (the first ${MOST_TILES} are shown)` : "");
@@ -80,7 +101,8 @@ function tile({ label }) {
     const examples = await call("GET", "gallery/examples", { query: { label } });
     const list = (most) => {
       pictures.replaceChildren(...examples.slice(0, most).map(exampleTile));
-      if (examples.length > most) pictures.append(button(`${examples.length - most} more`, () => list(most + 100)));
+      if (examples.length > most)
+        pictures.append(button(`${examples.length - most} more`, () => list(most + 100)));
     };
     list(MOST_THUMBNAILS);
   })();
@@ -118,16 +140,9 @@ async function remove(query, what) {
 }
 
 async function changed(message) {
-  undoSteps += 1;
   tell(message, { undo });
-  await show();
-  $("#undo-gallery").focus({ preventScroll: true }); // The button that was pressed is gone.
-}
-
-async function undo() {
-  undoSteps = Math.max(0, undoSteps - 1);
-  await call("POST", "gallery/undo");
-  await show();
+  await Promise.all([show(), refresh()]);
+  $("#undo").focus({ preventScroll: true }); // The button that was pressed is gone.
 }
 
 form.onsubmit = guarded(async (event) => {
@@ -140,9 +155,8 @@ form.onsubmit = guarded(async (event) => {
 });
 $(".clear", form).onclick = () => pad.clear();
 $("#label-filter").oninput = render;
-$("#undo-gallery").onclick = guarded(undo);
 $("#use-examples").onclick = guarded(addRunes);
-for (const [id, folder] of [["#choose-examples", false], ["#choose-folder", true]]) {
+for (const [id, folder] of Object.entries({ "#choose-examples": false, "#choose-folder": true })) {
   $(id).onclick = guarded(async () => {
     const files = await choose({ folder });
     if (files?.length === 0) throw new Error("There are no pictures in that folder.");
@@ -151,7 +165,8 @@ for (const [id, folder] of [["#choose-examples", false], ["#choose-folder", true
 }
 $("#choose-sheet").onclick = guarded(async () => {
   const files = await choose({ multiple: false });
-  const question = "The sheet's labels in reading order, with spaces between: one for each symbol, or for each line";
+  const question =
+    "The sheet's labels in reading order, with spaces between: one for each symbol, or for each line";
   const labelsInOrder = files && (await ask(question, "Add", ""));
   if (labelsInOrder) await addSheet(files[0], labelsInOrder);
 });

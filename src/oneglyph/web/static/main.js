@@ -2,14 +2,15 @@
 
 import { transferred } from "./files.js";
 import * as gallery from "./gallery.js";
+import { refresh } from "./history.js";
 import * as review from "./review.js";
 import * as trial from "./try.js";
 import { $, guarded } from "./ui.js";
 
-const views = new Map([["gallery", gallery], ["try", trial], ["review", review]]);
+const views = new Map(Object.entries({ gallery, try: trial, review }));
 let shown;
 
-const show = guarded(async () => {
+const show = guarded(async (page) => {
   const [wanted, detail] = location.hash.slice(1).split("/");
   const name = views.has(wanted) ? wanted : "gallery";
   for (const each of views.keys()) {
@@ -17,7 +18,7 @@ const show = guarded(async () => {
     $(`nav a[href="#${each}"]`).ariaCurrent = each === name ? "page" : null;
   }
   shown = views.get(name);
-  await shown.show(detail);
+  await Promise.all([shown.show(page ?? detail), refresh()]);
 });
 
 const receive = guarded(async (event, transfer, isPasted) => {
@@ -28,7 +29,8 @@ const receive = guarded(async (event, transfer, isPasted) => {
   await shown.receive(files, { target: event.target, isPasted });
 });
 
-addEventListener("hashchange", show);
+addEventListener("hashchange", () => show());
+addEventListener("outdated", (event) => show(event instanceof CustomEvent ? event.detail : null));
 addEventListener("paste", (event) => receive(event, event.clipboardData, true));
 addEventListener("dragover", (event) => {
   event.preventDefault();

@@ -9,9 +9,10 @@ import { $, ask, element, guarded, plural, tell, tellErrors, working } from "./u
 const list = $("#page-list");
 
 let isInUse = false;
-for (const type of ["keydown", "pointerdown"]) $("#desk").addEventListener(type, () => (isInUse = true));
+for (const type of ["keydown", "pointerdown"])
+  $("#desk").addEventListener(type, () => (isInUse = true));
 
-export async function show(wanted) {
+export async function show(wanted = undefined) {
   if (await listPages(wanted)) await working("Reading the page", () => openPage(list.value));
 }
 
@@ -29,12 +30,20 @@ async function listPages(wanted = list.value) {
 
 export async function receive(files, { kind = $("#page-kind").value } = {}) {
   const query = kind === "crops" ? { crops: true } : { direction: kind };
-  const added = [], errors = [];
+  const added = [],
+    errors = [];
+  // The server finishes a file that it has, but not those that are yet to be sent.
+  const warn = (event) => event.preventDefault();
+  addEventListener("beforeunload", warn);
   isInUse = false;
   await working("Reading", async (report) => {
     const parts = [...batches(files, kind === "crops" ? 1000 : 1)];
     for (const [place, part] of parts.entries()) {
-      const progress = (text) => report(`Reading ${part[0].path}${text}`, parts.length > 1 ? place / parts.length : undefined);
+      const progress = (text) =>
+        report(
+          `Reading ${part[0].path}${text}`,
+          parts.length > 1 ? place / parts.length : undefined,
+        );
       progress("");
       try {
         for await (const row of stream("POST", "pages", { query, form: formOf({ files: part }) })) {
@@ -46,6 +55,8 @@ export async function receive(files, { kind = $("#page-kind").value } = {}) {
       }
     }
   });
+  removeEventListener("beforeunload", warn);
+  dispatchEvent(new Event("changed"));
   tellErrors(errors);
   if ($("#review-view").hidden) return;
   // A page on which the user has gone on working stays open.
@@ -68,7 +79,7 @@ $("#export").onclick = () => {
   element("a", { href: url(`pages/${list.value}/export`, query), download: "" }).click();
 };
 $("#remove-page").onclick = guarded(async () => {
-  const question = "Remove this page with its corrections? That cannot be undone. Its examples stay in the gallery.";
+  const question = "Remove this page with its corrections? Its examples stay in the gallery.";
   if ((await ask(question, "Remove")) === null) return;
   await call("DELETE", `pages/${list.value}`);
   await show();

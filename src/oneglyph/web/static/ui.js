@@ -16,7 +16,7 @@ export const button = (text, action, properties = {}) =>
 export const thumbnail = (src) => element("img", { className: "thumb", src, alt: "", loading: "lazy" });
 
 // Errors stay until they are dismissed.
-export function tell(text, { isError = false, undo } = {}) {
+export function tell(text, { isError = false, undo = null } = {}) {
   for (const old of $("#messages").querySelectorAll(isError ? "div" : "div:not(.error)")) old.remove();
   const message = element("div", { className: isError ? "card error" : "card" }, element("span", {}, text));
   if (isError) message.role = "alert";

@@ -98,6 +98,7 @@ export class Viewer {
     return [(x - this.#view.x) / this.#view.scale, (y - this.#view.y) / this.#view.scale];
   }
 
+  /** @returns {any} Its left, top, right and bottom. */
   #boxOf({ from, to }) {
     const [a, b] = [from, to].map((point) => this.#onPage(point)), size = [this.image.width, this.image.height];
     return [0, 1, 2, 3].map((edge) => {
