@@ -46,6 +46,7 @@ benchmark: .venv/dev-installed
 	$(INSTALL) --constraint requirements-dev.txt --requirement benchmarks/requirements.txt
 	$(BIN)/python benchmarks/speed.py "$(ONEGLYPH_DATA)" build/benchmark
 	$(BIN)/python benchmarks/load.py build/benchmark
+	$(BIN)/python benchmarks/edits.py
 	$(BIN)/python benchmarks/training_time.py "$(ONEGLYPH_DATA)"
 	$(BIN)/python benchmarks/peers.py "$(ONEGLYPH_DATA)" build/benchmark
 

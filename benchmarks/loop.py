@@ -19,7 +19,7 @@ def simulate(folder):
     classes, gallery = Dataset.load(folder).characters, Gallery()
     gallery.add_many((each.name, each.drawings[0].source) for each in classes)
     truth = {one.source: each.name for each in classes for one in each.drawings[1:]}
-    review = Review(gallery, None)
+    review = Review(gallery)
     *_, page = review.add_crops(list(truth))
     allowed, corrections, accepted, first_pass = len(truth) // 100, 0, 0, None
     while True:

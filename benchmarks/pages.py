@@ -1,4 +1,4 @@
-"""Symbol error rates on composed pages, on which settings are chosen, and on real ones.
+"""Symbol error rates on pages composed from real symbols, and on a few real pages.
 
 Usage: python benchmarks/pages.py DATA
 """
@@ -6,6 +6,7 @@ Usage: python benchmarks/pages.py DATA
 import csv
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import cv2
@@ -27,6 +28,7 @@ COMPOSED = [
     ("Avesta", False, 0.7),
     ("ULOG", False, 1.0),
 ]
+SEEDS = 3
 DIGIT_PAGE = sorted("8125134607789")
 
 
@@ -146,10 +148,13 @@ def walls(data):
 
 def main(data):
     print("| Composed page | Closed | By default | A third of the key |\n|---|---|---|---|")
-    for name, key, page, truth in composed_cases(data):
-        rates = [error_rate(page, key, truth, closed=closed) for closed in (True, False)]
-        rates.append(error_rate(page, *with_a_third_of(key, truth)))
-        print(f"| {name} | {' | '.join(f'{each:.1f}%' for each in rates)} |", flush=True)
+    rates = defaultdict(list)
+    for seed in range(SEEDS):
+        for name, key, page, truth in composed_cases(data, seed):
+            own = [error_rate(page, key, truth, closed=closed) for closed in (True, False)]
+            rates[name].append([*own, error_rate(page, *with_a_third_of(key, truth))])
+    for name, runs in rates.items():
+        print(f"| {name} | {' | '.join(f'{each:.1f}' for each in np.mean(runs, axis=0))} |")
     print("\n| Real pages | Result |\n|---|---|")
     copiale_lines(data)
     digit_pages(data)

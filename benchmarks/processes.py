@@ -33,7 +33,7 @@ def run(*command):
 @contextlib.contextmanager
 def serving(gallery):
     """A server's `address` and, once it has ended, its peak `megabytes`."""
-    command = [ONEGLYPH, "serve", gallery, "--port", "0"]
+    command = [ONEGLYPH, "serve", "--no-token", gallery, "--port", "0"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
     ) as process:

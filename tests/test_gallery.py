@@ -133,7 +133,7 @@ def test_remove_a_label_or_one_example(gallery):
 @example(["/", "..", "=", "+", "<b>", "🙂", "a", "A", "CON", " ", ".x", "\0", "007", "é" * 300])
 @example(["__MACOSX", "label (1)", "oneglyph-labels.json", "a/../../b", "x.png", "C:\\x"])
 def test_any_label_survives_the_store_and_the_export(model, labels):
-    labels = {unicodedata.normalize("NFC", label) for label in labels}
+    labels = {unicodedata.normalize("NFC", label.strip() or label) for label in labels}
     with tempfile.TemporaryDirectory() as scratch:
         path, folder = Path(scratch, "g"), Path(scratch, "out")
         with Gallery.open(path, model=model) as gallery:

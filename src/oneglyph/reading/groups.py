@@ -15,7 +15,7 @@ _MOST_GROUPS = 1500  # That later symbols may join, so that time stays linear.
 _RIVALS = 3
 
 Verdict = Callable[[Floats, Indices, Indices], Floats]
-"""From the evidence on pairs of groups, each group's first symbol, and the pairs, to logits."""
+"""From the evidence on pairs of groups, each symbol's group, and the pairs, to logits."""
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,9 @@ def _details(framed: list[Pixels]) -> Floats:
     # An empty zone keeps each from its neighbours.
     zone = _FRAME.size // _ZONES
     apart = np.pad(framed, ((0, 0), (0, zone), (0, 0)))
-    tall = cv2.GaussianBlur(np.pad(apart.reshape(-1, _FRAME.size), ((zone, 0), (0, 0))), (3, 3), 0.8)
+    tall = cv2.GaussianBlur(
+        np.pad(apart.reshape(-1, _FRAME.size), ((zone, 0), (0, 0))), (3, 3), 0.8
+    )
     size = _ZONES, (_ZONES + 1) * len(framed) + 1
     faces = [
         # Eight bits cut off the edges that face the other way.
@@ -124,7 +126,9 @@ def _details(framed: list[Pixels]) -> Floats:
         for slope in _SLOPES
         for sign in (1, -1)
     ]
-    details = np.sqrt(np.stack(faces, axis=2)[1:].reshape(len(framed), -1)[:, :_DETAILS], dtype=np.float32)
+    details = np.sqrt(
+        np.stack(faces, axis=2)[1:].reshape(len(framed), -1)[:, :_DETAILS], dtype=np.float32
+    )
     details -= details.mean(axis=1, keepdims=True)
     unit: Floats = details / (np.linalg.norm(details, axis=1, keepdims=True) + 1e-6)
     return unit

@@ -218,29 +218,28 @@ def _lesson_judges(
 
 
 def _group_judge(model: Model, documents: list[_Symbols]) -> Judge:
-    """The groups grow as the truth says, and the judge learns from each pair on the way."""
-    cases = []
-    for symbols in (each for each in documents if len(each.classes) > 1):
-        # Whatever is no symbol is like nothing else.
-        kinds = np.where(symbols.classes < 0, -1 - np.arange(len(symbols.classes)), symbols.classes)
-        seen: list[tuple[Floats, Flags]] = []
-
-        def verdict(
-            evidence: Floats,
-            members: Indices,
-            pairs: Indices,
-            kinds: Indices = kinds,
-            seen: list[tuple[Floats, Flags]] = seen,
-        ) -> Floats:
-            own = kinds[np.unique(members, return_index=True)[1]][pairs]
-            seen.append((evidence, own[:, 0] == own[:, 1]))
-            return np.where(seen[-1][1], evidence[:, 0] + 9, -1)
-
-        Groups(model, verdict).assign(symbols.samples)
-        cases.append(
-            (np.concatenate([each for each, _ in seen]), np.concatenate([each for _, each in seen]))
-        )
+    rng, cases = np.random.default_rng(0), []
+    for symbols in (each for each in documents if len(each.classes)):
+        # With a key, only a few classes are left to group.
+        share = rng.uniform(0.05, 0.5) if rng.random() < 0.4 else 1
+        is_unknown = rng.random(symbols.classes.max() + 2) < share
+        if len(kept := np.flatnonzero(is_unknown[symbols.classes] & (symbols.classes >= 0))) > 1:
+            cases.append(_group_cases(model, symbols.samples[kept], symbols.classes[kept]))
     return fit_yes_or_no("group", cases)
+
+
+def _group_cases(model: Model, samples: Samples, classes: Indices) -> tuple[Floats, Flags]:
+    """The groups grow as the truth says, and each pair on the way is a case."""
+    evidences, truths = [], []
+
+    def verdict(evidence: Floats, members: Indices, pairs: Indices) -> Floats:
+        first, second = classes[np.unique(members, return_index=True)[1]][pairs].T
+        evidences.append(evidence)
+        truths.append(first == second)
+        return np.where(first == second, evidence[:, 0] + 9, -1)
+
+    Groups(model, verdict).assign(samples)
+    return np.concatenate(evidences), np.concatenate(truths)
 
 
 def _space_cases(page: Proposed, truth: Truth, pick: Indices) -> tuple[Floats, Flags]:
