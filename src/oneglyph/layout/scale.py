@@ -67,10 +67,13 @@ def _votes(grey: Pixels, factor: float, scale: float) -> Floats:
             )
             growth = total / (mass + 1e-3)
             sizes = growth + math.log(SYMBOL_SIZE / (scale * factor))
-            sure = sigmoid(sight.maps[Map.CENTRE][inner][rows, columns]) ** 3
-            weights = share * sure * np.exp(0.5 * sizes - 0.5 * (growth / 0.4) ** 2)
-            signs = np.sign(cv2.resize(sight.tones[0], writing.shape[::-1])[inner][rows, columns])
-            votes.append(np.stack([sizes, weights, signs], axis=1))
+            gains = cv2.resize(sight.tones[0], writing.shape[::-1])[inner][rows, columns]
+            # A few sure and bold symbols count for more than many doubtful ones, which any
+            # texture gives at some scale. The powers were chosen on made-up pages.
+            sure = sigmoid(sight.maps[Map.CENTRE][inner][rows, columns]) ** 5
+            sure *= np.minimum(1, 10 * mass) / np.abs(gains).clip(1, 50)
+            weights = sure * np.sqrt(share * np.exp(sizes - (growth / 0.4) ** 2))
+            votes.append(np.stack([sizes, weights, np.sign(gains)], axis=1))
     return np.concatenate(votes)
 
 

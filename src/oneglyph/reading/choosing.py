@@ -4,12 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oneglyph.arrays import Floats
+from oneglyph.arrays import Floats, sigmoid
 from oneglyph.model.judges import Judge
+from oneglyph.model.model import Model
 from oneglyph.reading.key import Key
+from oneglyph.reading.lessons import kinship_of
 from oneglyph.reading.matching import Matcher
 from oneglyph.reading.page import Proposed
-from oneglyph.reading.samples import Samples
+from oneglyph.reading.samples import Samples, evenly
+
+_MOST_KIN, _SHARPNESS = 700, 6.0
 
 
 def first_matcher(pages: Sequence[Proposed], key: Key) -> Matcher | None:
@@ -23,7 +27,7 @@ def first_matcher(pages: Sequence[Proposed], key: Key) -> Matcher | None:
 
 
 def choice_evidence(page: Proposed, matcher: Matcher, label: Judge) -> Floats:
-    """On each proposal: its shape, and how well its best label fits."""
+    """On each proposal: its shape, how well its best label fits, and how its like fare."""
     runs = page.proposals.runs
     matches = matcher.match(page.samples(np.arange(len(runs))))
     logits = label(matches.evidence)
@@ -38,6 +42,41 @@ def choice_evidence(page: Proposed, matcher: Matcher, label: Judge) -> Floats:
     behind = [
         each - page.layout.mean_over(runs, other) for each, other in zip(own, rivals, strict=True)
     ]
-    return np.column_stack([page.proposals.logits, fits, *behind, best, runs.evidence]).astype(
-        np.float32
+    return np.column_stack(
+        [
+            page.proposals.logits,
+            fits,
+            *behind,
+            *_kin_evidence(page, matcher.model, fits),
+            best,
+            runs.evidence,
+        ]
+    ).astype(np.float32)
+
+
+def _kin_evidence(page: Proposed, model: Model, fits: Floats) -> Floats:
+    """A symbol comes again elsewhere on its page, where it may be clearer. A bad cut seldom does."""
+    runs, chances = page.proposals.runs, sigmoid(page.proposals.logits)
+    likeliest, samples = page.proposals.likeliest, page.samples(np.arange(len(runs)))
+    others = np.union1d(
+        likeliest[evenly(len(likeliest), _MOST_KIN // 2)], evenly(len(runs), _MOST_KIN // 2)
+    )
+    kinship = kinship_of(model, samples, samples[others])
+    kinship[
+        (runs.firsts[:, None] < runs.lasts[others]) & (runs.lasts[:, None] > runs.firsts[others])
+    ] = -1
+    nearest = kinship.max(axis=1, where=np.isin(others, likeliest), initial=-1)
+    usual = np.median(nearest[likeliest]) if len(likeliest) else 0
+    weights = np.exp(_SHARPNESS * (kinship - kinship.max(axis=1, keepdims=True)))
+    means = (
+        weights @ np.stack([chances[others], fits[others]], axis=1) / weights.sum(axis=1)[:, None]
+    )
+    return np.array(
+        [
+            nearest,
+            nearest - usual,
+            kinship.max(axis=1) - usual,
+            np.log(weights.sum(axis=1)),
+            *means.T,
+        ]
     )

@@ -30,7 +30,7 @@ class Matcher:
     key's sizes, places and fine details hold for it, and which labels have better claimants."""
 
     def __init__(self, model: Model, examples: Examples, witnesses: Samples) -> None:
-        self._model, self.examples = model, examples
+        self.model, self.examples = model, examples
         rows = examples.counts * examples.versions
         starts = np.cumsum(rows) - rows
         self._rows_of = starts[:, None] + np.arange(rows.max()) % rows[:, None]
@@ -141,7 +141,7 @@ class Matcher:
     def _compared(self, samples: Samples) -> tuple[Floats, Floats]:
         key = self.examples.samples
         return likeness(
-            self._model, samples.embeddings, key.embeddings
+            self.model, samples.embeddings, key.embeddings
         ), samples.details @ key.details.T
 
     def _pooled(self, scores: Floats) -> Floats:
