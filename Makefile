@@ -38,7 +38,7 @@ model: .venv/dev-installed
 	npm install --silent --prefix build/fonts $(WEB_FONTS)
 	$(BIN)/oneglyph train-part ink $(FROM) --out src/oneglyph/pictures/ink.onnx
 	$(BIN)/oneglyph train-part finder $(FROM) --out src/oneglyph/model/finder.onnx
-	$(BIN)/oneglyph train $(FROM) --recipe glyph --out src/oneglyph/model/glyph.onnx
+	$(BIN)/oneglyph train "$(OMNIGLOT)" --recipe glyph --out src/oneglyph/model/glyph.onnx
 	$(BIN)/oneglyph train-part judges $(FROM) --out src/oneglyph/model/judges.json
 
 benchmark: .venv/dev-installed

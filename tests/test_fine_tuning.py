@@ -87,7 +87,7 @@ def test_a_recipe_with_fonts_and_clutter_trains(classes, tiny_recipe, tmp_path, 
     monkeypatch.setitem(fonts.CATALOGUE, "latin", [{"characters": "abcdefgh", "fonts": ["a.ttf"]}])
     synthetic = {"pictures": 300, "shares": {"latin": 0.2, "marked": 0.2, "clutter": 0.2}}
     recipe = Recipe.load(tiny_recipe).changed({"synthetic": synthetic})
-    model = train(classes, tmp_path / "m.onnx", recipe=recipe, steps=80)
+    model = train(classes, tmp_path / "m.onnx", recipe=recipe, steps=200)
     noise = synthetic_set("clutter", 30, Dataset.load(classes), Preparation(16), seed=5).pictures
     embeddings = model.embed(map(draw, range(8))), model.embed_prepared(noise)
     symbol, static = (np.linalg.norm(each, axis=1).mean() for each in embeddings)

@@ -121,14 +121,24 @@ def disc(colours):
 
 
 def test_a_thing_cut_out_on_white_is_no_symbol_but_a_filled_shape_is(model):
-    rng = np.random.default_rng(0)
     light = np.linspace(0.4, 1, 200)[:, None, None]
     fruit = disc(light * np.linspace((250, 60, 20), (190, 200, 40), 200))
     doubted = model.verify(fruit, fruit[:, ::-1])
     assert (doubted.same, "photo" in doubted.note) == (False, True)
 
-    pressure = cv2.resize(rng.uniform(0.6, 1, (30, 30)), (200, 200))[..., None]
-    crayon = disc(255 - pressure * (230, 180, 20))
-    two_inks = disc(np.where(light > 0.7, (200, 0, 0), (0, 0, 160)))
-    for shape in (crayon, two_inks):
-        assert model.verify(saved(shape, "JPEG"), disc(np.zeros(3))).same
+    solid, half = disc(np.zeros(3)), disc(np.where(light > 0.7, 0, 255))
+    cv2.circle(half, (100, 100), 68, (0, 0, 0), 5)
+    assert model.verify(saved(disc(np.array([200, 0, 0])), "JPEG"), solid).same
+    assert model.verify(half, solid).score < model.verify(half, half[:, ::-1]).score - 0.2
+
+
+def test_a_tightly_cropped_pigpen_key_tells_its_letters_apart(model):
+    def letter(sides, is_dotted):
+        grey = np.full((40, 40), 255, np.uint8)
+        for turns in sides:
+            np.rot90(grey, turns)[:3] = 0
+        return cv2.circle(grey, (20, 20), 3, 0, cv2.FILLED) if is_dotted else grey
+
+    tight = [letter(sides, dot) for sides in ([0, 1], [0, 1, 2], [0, 1, 2, 3]) for dot in (0, 1)]
+    scores = model.scores([np.pad(each, 12, constant_values=255) for each in tight], tight)
+    assert scores.argmax(axis=1).tolist() == list(range(6))

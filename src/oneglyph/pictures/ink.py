@@ -20,6 +20,7 @@ LEAST_CONTRAST = 24
 _WORKING_SIDE = 2 * NETWORK_SIDE
 _LARGEST_IN_COLOUR = 640
 _HAZE, _PLAIN_EDGE = 24, 48
+_NOISE = 0.02  # With less belief than this, what looks like ink is grain.
 _DUST = 3  # Pixels, in a picture that is larger than an icon.
 _SMALL = 0.4  # Of the picture's side. A smaller symbol is cut out and looked at again.
 
@@ -74,12 +75,43 @@ def _ink(grey: Pixels) -> tuple[Pixels, float]:
     belief = (1 + math.tanh(cv2.mean(maps[0, 1])[0] / 2)) / 2
     # Its own strokes erase what the tones would leave, and mend what they would lose.
     ink = ink_of(grey, for_raw_grey(learnt[0], gain, offset), 255 * maps[0, 0])
-    if ink.max() >= 128:
-        return cv2.threshold(ink, _HAZE, 0, cv2.THRESH_TOZERO)[1], belief
+    ink, has_ink = cv2.threshold(ink, _HAZE, 0, cv2.THRESH_TOZERO)[1], ink.max() >= 128
+    if belief < 0.9 and _is_flat_fill(small):
+        belief = 1.0
+    if (not has_ink or belief < _NOISE) and _is_bare(small):
+        return 0 * grey, belief
     # Where it sees no symbol but there is more than bare paper, the picture goes on as it is.
-    square = np.ones((3, 3), np.uint8)
-    edges = cv2.morphologyEx(cv2.blur(small, (3, 3)), cv2.MORPH_GRADIENT, square) > _PLAIN_EDGE
-    return plain_ink(grey) if np.count_nonzero(edges) > NETWORK_SIDE else 0 * grey, belief
+    return ink if has_ink and not _fills_its_crop(grey, ink) else plain_ink(grey), belief
+
+
+def _is_flat_fill(small: Pixels) -> bool:
+    """A solid symbol has a thing's outline, but none of its shading."""
+    solid = cv2.threshold(small, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1]
+    inside = small[cv2.erode(solid, np.ones((5, 5), np.uint8)) > 0]
+    return len(inside) > NETWORK_SIDE and float(inside.std()) < 3
+
+
+def _is_bare(small: Pixels) -> bool:
+    edges = cv2.morphologyEx(cv2.blur(small, (3, 3)), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    return bool(np.count_nonzero(edges > _PLAIN_EDGE) <= NETWORK_SIDE)
+
+
+def _fills_its_crop(grey: Pixels, ink: Pixels) -> bool:
+    """Whether it is one clean figure, cropped to the last pixel, such as a box or a triangle.
+
+    The network takes the sides of those for a frame or for neighbours.
+    """
+    if any(side.min() > 100 for side in (grey[0], grey[-1], grey[:, 0], grey[:, -1])):
+        return False
+    is_dark, is_kept = grey < 128, ink > 127
+    if is_dark.mean() > 0.5 or np.median(grey) < 230 or is_kept[is_dark].mean() > 0.85:
+        return False
+    blobs = cv2.connectedComponents(is_dark.view(np.uint8))[1]
+    most_erased = blobs == np.bincount(blobs[is_dark & ~is_kept]).argmax()
+    seen = is_kept & (grey < 200)
+    side = max(cv2.boundingRect(seen.view(np.uint8))[2:])
+    is_dot = side < _WORKING_SIDE / 4 and 2 * seen.sum() >= side**2
+    return bool(is_dot or is_kept[most_erased].mean() > 0.1)
 
 
 def plain_ink(grey: Pixels) -> Pixels:

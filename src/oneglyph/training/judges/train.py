@@ -29,7 +29,7 @@ from oneglyph.training.judges.truth import Truth
 from oneglyph.training.synthetic.alphabets import Library
 from oneglyph.training.synthetic.documents import compose_document
 
-DOCUMENTS = 900
+DOCUMENTS = 1200
 _CONFIRMED_SHARE = 0.15  # Of the documents, in which a user has confirmed some symbols.
 
 _log = logging.getLogger(__name__)

@@ -147,6 +147,27 @@ def with_marked_letters(alphabet: Alphabet, rng: np.random.Generator) -> Alphabe
     return replace(alphabet, letters=letters, chances=chances / chances.sum())
 
 
+def with_capitals(alphabet: Alphabet, rng: np.random.Generator) -> Alphabet:
+    """With rare letters that are only larger or taller copies of common ones."""
+    copied = rng.choice(
+        len(alphabet.letters), min(6, len(alphabet.letters)), False, alphabet.chances
+    )
+    larger: list[Letter] = [
+        partial(_capital, alphabet.letters[n], rng.uniform(1.2, 1.5), rng.random() < 0.6)
+        for n in copied
+    ]
+    chances = np.append(
+        alphabet.chances, alphabet.chances[copied] * rng.uniform(0, 0.6, len(copied)) ** 2
+    )
+    return replace(alphabet, letters=alphabet.letters + larger, chances=chances / chances.sum())
+
+
+def _capital(letter: Letter, growth: float, is_wider: bool, writer: int) -> Glyph:
+    small = letter(writer)
+    ink = cv2.resize(small.ink, None, fx=growth if is_wider else 1, fy=growth)
+    return replace(small, ink=ink, top=small.top + len(small.ink) - len(ink))
+
+
 def with_ligatures(alphabet: Alphabet, rng: np.random.Generator) -> Alphabet:
     """With a few pairs of letters that are one symbol, which only a key can tell."""
     letters = alphabet.letters

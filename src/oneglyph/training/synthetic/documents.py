@@ -11,6 +11,7 @@ from oneglyph.training.synthetic.alphabets import (
     Alphabet,
     Letter,
     Library,
+    with_capitals,
     with_ligatures,
     with_marked_letters,
 )
@@ -36,6 +37,8 @@ def compose_document(library: Library, rng: np.random.Generator) -> ComposedDocu
         alphabet = with_ligatures(alphabet, rng)
     elif not alphabet.is_type and rng.random() < 0.25:
         alphabet = with_marked_letters(alphabet, rng)
+    if rng.random() < (0.6 if alphabet.is_type else 0.1):
+        alphabet = with_capitals(alphabet, rng)
     hand, size = Hand.random(alphabet, rng), float(np.exp(rng.uniform(np.log(14), np.log(42))))
     # One person writes a symbol in more than one way, and several may share a document.
     written = _in_forms(alphabet, 1 if alphabet.is_type else int(rng.choice([1, 1, 2, 4])))
