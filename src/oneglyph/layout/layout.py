@@ -24,6 +24,7 @@ from oneglyph.results import Box
 
 _LEAST_SKEW = math.radians(1.5)  # Less is not worth blurring a symbol for.
 _OTHER_SIZE = 0.25  # In logarithms. A line that seems closer to the page's size has that size.
+_FAINTEST_SHARE, _FAINTEST = 0.23, 0.08  # Of the boldest ink, and of black on white.
 _LEAST_CHANCE, _RIVALS = 0.003, 3
 
 
@@ -132,7 +133,14 @@ def lay_out(grey: Pixels, view: View, writing: Writing | None = None) -> Layout 
         # The finder reads either, but has seen more dark ink.
         scale = SYMBOL_SIZE / writing.size
         pieces = find_pieces(ScaledPage(255 - grey if writing.is_light else grey, scale), pool)
+    pieces = _without_show_through(pieces) if pieces else None
     return arranged(pieces, view, scale) if pieces else None
+
+
+def _without_show_through(pieces: Pieces) -> Pieces:
+    """Where no real writing is near, the finder cannot tell it from faded ink."""
+    floor = max(_FAINTEST_SHARE * pieces.boldest(pieces.strengths), _FAINTEST)
+    return pieces.reordered(np.flatnonzero(pieces.strengths > floor))
 
 
 def arranged(pieces: Pieces, view: View, scale: float) -> Layout:

@@ -12,7 +12,7 @@ import numpy as np
 from oneglyph.arrays import Flags, Floats, Indices, Pixels, sigmoid
 from oneglyph.errors import PictureError
 from oneglyph.layout.finder import CELL, DETAIL, SYMBOL_SIZE, Map, ScaledPage, Sight, multiple_of_16
-from oneglyph.pictures.grey import ink_of
+from oneglyph.pictures.grey import ink_of, resized
 
 MAX_PIECES = 100_000
 PATCH = CELL * DETAIL
@@ -45,6 +45,8 @@ class Pieces:
     """The chance that it is writing."""
     contrasts: Floats
     """The logarithm of how far its ink is from the paper, where 1 is from black to white."""
+    strengths: Floats
+    """The share of the paper's light that its ink takes away, which no shadow changes."""
     spaces: Floats
     cells: Indices
     """[cells, 2]: row and column."""
@@ -53,6 +55,11 @@ class Pieces:
 
     def __len__(self) -> int:
         return len(self.counts)
+
+    def boldest(self, values: Floats) -> float:
+        """What the strongest writing has of them."""
+        weights = self.masses * self.beliefs
+        return float(np.quantile(values, 0.95, weights=weights, method="inverted_cdf"))
 
     def reordered(self, order: Indices) -> "Pieces":
         starts, counts = np.cumsum(self.counts) - self.counts, self.counts[order]
@@ -157,10 +164,18 @@ def pieces_in(sight: Sight, left: int, top: int, rim: int) -> Pieces | None:
         SYMBOL_SIZE * np.exp(mean(said[Map.SIZE])),
         mean(sigmoid(said[Map.WRITING])),
         mean(-np.log(np.abs(sight.tones[0, rows // 2, columns // 2]).clip(0.5, 50))),
+        mean(_strengths(sight.grey)[rows, columns]),
         mean(said[Map.SPACE]),
         cells.astype(np.int32),
         patches,
     )
+
+
+def _strengths(grey: Pixels) -> Floats:
+    """For each cell: how much darker the darkest ink close by is than the paper."""
+    darkest = cv2.erode(grey, np.ones((2 * PATCH, 2 * PATCH), np.uint8))[2::PATCH, 2::PATCH]
+    paper = cv2.dilate(resized(grey, darkest.shape[:2]), np.ones((5, 5), np.uint8))
+    return np.asarray(1 - darkest / (paper + np.float32(1)), np.float32)
 
 
 def _nearest(is_target: Flags, kind: int) -> Indices:

@@ -36,12 +36,7 @@ def runs_of(pieces: Pieces, lines: Indices, sizes: Floats) -> Runs:
         seams[is_parted & (seams[:, _LINE_END] == 0), 0].tolist() or [0], [0.2, 0.5]
     )
     usual_mass = float(np.average(pieces.masses, weights=pieces.masses))
-    # Show-through looks like writing, except beside the real thing.
-    boldest = float(
-        np.quantile(
-            pieces.contrasts, 0.95, weights=pieces.masses * pieces.beliefs, method="inverted_cdf"
-        )
-    )
+    boldest = pieces.boldest(pieces.contrasts)
     found = []
     firsts, boxes = np.arange(count), pieces.boxes
     for length in range(1, _MOST_PIECES + 1):

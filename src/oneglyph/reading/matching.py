@@ -131,6 +131,8 @@ class Matcher:
             *np.moveaxis(marks.clip(min=0), 2, 0),
             *np.moveaxis(marks.clip(max=0), 2, 0),
             _lead(-np.abs(marks[..., :2]).sum(axis=2)),
+            # A mark counts for more where the key has many labels with one.
+            np.abs(marks[..., :2]).sum(axis=2) * self.examples.samples.marks[:, :2].mean(),
             self.examples.is_plain[nearest],
             samples.shapes[:, :2].max(axis=1)[:, None].clip(-2, 1),
             np.log(self.examples.counts[labels].clip(max=5)),

@@ -15,7 +15,7 @@ from oneglyph.model.judges import Judge
 _HIDDEN, _BATCH, _PASSES, _MOST_STEPS = 24, 256, 6, 3000
 # Of each feature's spread. Real documents are never quite like made-up ones.
 _NOISE, _LABEL_NOISE = 0.25, 0.12
-_HELD_OUT = 10  # Every tenth document.
+_HELD_OUT = 10  # Every tenth pair of documents, since one may be an excerpt of the other.
 
 _log = logging.getLogger(__name__)
 
@@ -40,9 +40,10 @@ def fit_choice(name: str, documents: Sequence[tuple[Floats, Floats, Indices]]) -
         padded.append((np.pad(evidence, (*spare, (0, 0)), "edge"), known.astype(np.float32)))
 
     def loss(logits: Tensor, known: Tensor) -> Tensor:
-        return functional.cross_entropy(
-            functional.pad(logits + known[:, 1:], (1, 0)), known[:, 0].long()
-        )
+        logits, right = logits + known[:, 1:], known[:, 0].long()
+        # Which label is best counts again alone, since `closed` asks for nothing else.
+        among = functional.cross_entropy(logits, right - 1, ignore_index=-1, reduction="sum")
+        return functional.cross_entropy(functional.pad(logits, (1, 0)), right) + among / len(right)
 
     return _fit(name, padded, loss)
 
@@ -57,7 +58,7 @@ def _fit(
         torch.from_numpy(np.concatenate(each)) for each in zip(*documents, strict=True)
     )
     sizes = np.array([len(each) for each, _ in documents])
-    is_held_out = np.repeat(np.arange(len(sizes)) % _HELD_OUT == 1, sizes)
+    is_held_out = np.repeat(np.arange(len(sizes)) // 2 % _HELD_OUT == 1, sizes)
     # A long document counts for more than a short one, but not in proportion.
     weights = np.repeat(sizes**-0.5, sizes)
     rng, flat = np.random.default_rng(0), evidence.flatten(0, -2).float()

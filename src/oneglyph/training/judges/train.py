@@ -1,6 +1,7 @@
 """Read made-up documents stage by stage, and fit each stage's judge on what the last one gave."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -117,12 +118,9 @@ def fitted_judges(model: Model, dirt: Judge, shape: Judge, documents: list[_Docu
         _symbols(each, [page.proposals.likeliest for page, _ in each.pages]) for each in documents
     ]
     cases = []
-    for document, symbols in zip(documents, blind, strict=True):
-        if len(symbols.classes):
-            matches = document.matcher.match(symbols.samples)
-            cases.append(
-                _cases(document.matcher, matches, symbols, matches.evidence, 0 * matches.likeness)
-            )
+    for matcher, symbols in _with_excerpts(model, documents, blind):
+        matches = matcher.match(symbols.samples)
+        cases.append(_cases(matcher, matches, symbols, matches.evidence, 0 * matches.likeness))
     label = fit_choice("label", cases)
 
     evidence = [
@@ -173,6 +171,17 @@ def _symbols(document: _Document, picks: list[Indices]) -> _Symbols:
     return _Symbols(Samples.joined(samples), np.concatenate(classes))
 
 
+def _with_excerpts(model: Model, documents: list[_Document], read: list[_Symbols]) -> Iterator[tuple[Matcher, _Symbols]]:
+    """Each document, and then a word or a single symbol of it as if that were all."""
+    rng = np.random.default_rng(0)
+    for document, symbols in zip(documents, read, strict=True):
+        if count := len(symbols.classes):
+            excerpt = slice(first := int(rng.integers(count)), first + int(16 ** rng.random()))
+            for part in (slice(None), excerpt):
+                own = _Symbols(symbols.samples[part], symbols.classes[part])
+                yield Matcher(model, document.matcher.examples, own.samples), own
+
+
 def _label_numbers(matcher: Matcher, symbols: _Symbols) -> Indices:
     numbers = {int(label): number for number, label in enumerate(matcher.examples.labels)}
     return np.array([numbers.get(each, -1) for each in symbols.classes.tolist()], np.int64)
@@ -189,23 +198,12 @@ def _lesson_judges(
     model: Model, documents: list[_Document], read: list[_Symbols], label: Judge
 ) -> list[Judge]:
     rng, states, logits = np.random.default_rng(0), [], []
-    for document, symbols in zip(documents, read, strict=True):
-        if len(symbols.classes):
-            matcher = Matcher(model, document.matcher.examples, symbols.samples)
-            matches = matcher.match(symbols.samples)
-            share = rng.uniform(0, 0.3) * (rng.random() < _CONFIRMED_SHARE)
-            confirmed = np.where(
-                rng.random(len(symbols.classes)) < share, _label_numbers(matcher, symbols), -1
-            )
-            states.append(
-                (
-                    matcher,
-                    matches,
-                    symbols,
-                    Lessons(model, symbols.samples, matcher, matches, confirmed),
-                )
-            )
-            logits.append(label(matches.evidence))
+    for matcher, symbols in _with_excerpts(model, documents, read):
+        matches = matcher.match(symbols.samples)
+        share = rng.uniform(0, 0.3) * (rng.random() < _CONFIRMED_SHARE)
+        confirmed = np.where(rng.random(len(symbols.classes)) < share, _label_numbers(matcher, symbols), -1)
+        states.append((matcher, matches, symbols, Lessons(model, symbols.samples, matcher, matches, confirmed)))
+        logits.append(label(matches.evidence))
     judges = []
     for name in ("first lesson", "second lesson"):
         cases = [
