@@ -84,7 +84,7 @@ def test_the_best_way_is_the_best_of_all(seed):
         return (
             -1
             if len(set(covered)) < len(covered)
-            else gains + np.delete(dirt * weights, covered).sum()
+            else gains + 0.7 * np.delete(dirt * weights, covered).sum()
         )
 
     everything = (

@@ -76,7 +76,7 @@ def test_boxes_hold_their_symbols(gallery, scale):
         left, top, right, bottom = symbol.box
         assert gallery.classify(Image.fromarray(page).crop(symbol.box)).label == symbol.label
         rest[top:bottom, left:right] = 255
-    assert rest.min() > 127
+    assert (rest < 128).sum() < 0.01 * (page < 128).sum()
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from oneglyph.arrays import Floats, Indices, side_by_side
 from oneglyph.layout.pieces import Pieces
 
 _MOST_PIECES, _MOST_ANYWHERE = 24, 4  # Longer runs than that start and end between two seeds.
+_DROPPING = 0.7  # A user sees an extra symbol at once, but may never notice a missing one.
 _LONGEST = 3.5  # In symbol sizes.
 
 
@@ -75,7 +76,7 @@ def best_way(runs: Runs, chances: Floats, dirt: Floats, weights: Floats) -> Indi
     gains = (chances * (totals[runs.lasts] - totals[runs.firsts])).tolist()
     firsts, lasts, count = runs.firsts.tolist(), runs.lasts.tolist(), len(weights)
     worth, came_by, run = [0.0] + [-1.0] * count, [-1] * (count + 1), 0
-    for piece, dropped in enumerate((dirt * weights).tolist()):
+    for piece, dropped in enumerate((_DROPPING * dirt * weights).tolist()):
         if worth[piece] + dropped > worth[piece + 1]:
             worth[piece + 1], came_by[piece + 1] = worth[piece] + dropped, -1
         while run < len(firsts) and firsts[run] == piece:

@@ -21,6 +21,7 @@ from oneglyph.reading.words import separator_for, word_numbers
 from oneglyph.results import Box, Candidate, Classification, Page, Symbol
 
 _REMEMBERED = 600  # Symbols of earlier pages.
+_UNKNOWN_ABOVE = 0.75  # "None of these" also covers a badly cut symbol, whose label may be right.
 _UNKNOWN, _BLANK = Classification(None, reason="unknown"), Classification(None, reason="blank")
 
 
@@ -131,7 +132,7 @@ class Document:
             listed = tuple(
                 Candidate(labels[n], chance, score) for n, chance, score in zip(*row, strict=True)
             )
-            if doubt > 0.5:
+            if doubt > _UNKNOWN_ABOVE:
                 answers.append(Classification(None, reason="unknown", candidates=listed))
             else:
                 answers.append(
