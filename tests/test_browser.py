@@ -149,9 +149,10 @@ def test_the_examples_are_offered_and_a_group_is_named_in_one_step(tab, serve, t
     tab.keyboard.type("spiral\n")
     expect(tab.locator("#transcript .confirmed")).to_have_text(["spiral"] * 5)
 
+    count = tab.locator("#transcript span").count()
     tab.locator("#draw-box").click()
     scribble(tab, "#viewer canvas", [[(100, 200), (130, 240)]])
-    expect(tab.locator("#review-progress")).to_contain_text("120 symbols")
+    expect(tab.locator("#review-progress")).to_contain_text(f"{count + 1} symbols")
 
 
 def test_a_page_without_the_token_asks_for_it(tab, serve, gallery_file):

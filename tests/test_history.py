@@ -167,6 +167,8 @@ def test_an_export_that_broke_off_is_no_key(cli, gallery_file, tmp_path):
 def test_an_unzipped_key_is_refused_by_every_command(cli, key, tmp_path):
     shutil.copytree(key, (folder := tmp_path / "unzipped") / "key")
     picture = write(folder / "preview.png", draw(9))
+    write(folder / "key/s8.png", draw(8))
+    write(folder / "docs/chart.png", draw(10))
     for command in (["classify", folder, picture], ["gallery", "add", tmp_path / "g", folder]):
         assert "name that subfolder" in cli(*command, status=2).stderr
 

@@ -383,6 +383,10 @@ def test_boxes_serve_only_their_own_file_and_pages(gallery, tmp_path):
     assert labels_of(transcribe(first, gallery, boxes=boxes)) == ["s7"]
     with pytest.raises(PictureError, match="clearly this file's"):
         transcribe(second, gallery, boxes=boxes)
+    boxes.rename(elsewhere := write(tmp_path / "out/x.png", draw(0)).with_name("b.csv"))
+    read = transcribe([second, first], gallery, boxes=elsewhere).pages
+    assert [bool(each.error) for each in read] == [True, False]
+    elsewhere.rename(boxes)
     Image.open(first).save(tmp_path / "b.pdf", save_all=True, append_images=[Image.open(second)])
     assert (
         "no boxes for this page"
@@ -423,7 +427,7 @@ def test_the_copiale_lines_are_read_from_one_example_each(real_data, model):
     key = Gallery(model=model)
     folders = [each for each in (real_data / "scripts/cipher-copiale").iterdir() if each.is_dir()]
     key.add_many((each.name, min(each.iterdir())) for each in sorted(folders))
-    assert symbol_errors(real_data / "pages/copiale-lines", key, closed=True).rate <= 0.25
+    assert symbol_errors(real_data / "pages/copiale-lines", key, closed=True).rate <= 0.14
 
 
 def test_real_digits_are_read_with_a_key_from_a_sheet(real_data, model):

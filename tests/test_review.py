@@ -4,6 +4,7 @@ from symbols import draw, page_of
 from variations import saved
 
 from oneglyph import Gallery
+from oneglyph.errors import StaleError
 from oneglyph.pictures.decoding import NamedBytes
 from oneglyph.results import Box
 from oneglyph.review.marks import Edit
@@ -168,3 +169,19 @@ def test_searching_again_keeps_what_overhangs_a_settled_symbol(real_data, model)
     assert [each for each in after if each in {m.box for m in before.marks[::2]}] == [
         m.box for m in before.marks[::2]
     ]
+
+
+def test_a_label_keeps_an_example_while_symbols_are_confirmed_with_it(review, gallery):
+    edit(review, confirm=range(10), label="x")
+    edit(review, confirm=range(0, 10, 2), label="y")
+    assert gallery.labels["x"] == 1
+
+
+def test_a_stale_edit_neither_doubles_a_box_nor_revives_a_renamed_label(review, gallery):
+    first, seen = review.read(1).marks[0].id, gallery.history.to_undo.id
+    edit(review, draw=(Box(0, 0, 40, 40),))
+    gallery.rename("s0", "zero")
+    for stale in (Edit(draw=(Box(0, 0, 41, 40),)), Edit((first,), "s0", step=seen)):
+        with pytest.raises(StaleError):
+            review.edit(1, stale)
+    review.edit(1, Edit((first,), "s0", step=gallery.history.to_undo.id))

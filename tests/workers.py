@@ -149,6 +149,7 @@ class Team:
             return
         # It was accepted, so it must not have overwritten what its sender had not seen.
         assert own[mark.id] == mark.label or (edit.confirm and own[mark.id] == label)
+        old, before = own[mark.id], {each for each, _ in self.now.examples}
         if edit.delete:
             self.now.unconfirm(page.id, mark.id)
             del own[mark.id]
@@ -157,6 +158,11 @@ class Team:
             own[mark.id] = label
             if label and not mark.is_drawn:  # The drawn boxes hold bare paper.
                 self.now.examples.add((label, mark.id))
+        if old in before - {each for each, _ in self.now.examples}:  # That was its last example.
+            left = [
+                each for each in client.review.store.with_marks(page.id)[1] if each.label == old
+            ]
+            self.now.examples |= {(old, each.id) for each in left[:1] if not each.is_drawn}
 
     def _search(self, client):
         for page, _ in client.seen[:1]:

@@ -59,6 +59,7 @@ def edit_distance(truth: Sequence[str], read: Sequence[str]) -> int:
 def _read_truth(path: Path) -> dict[str, list[str]]:
     """Each row has a file's name, a tab, and labels. A file may have many rows."""
     truth: dict[str, list[str]] = {}
+    spellings: dict[Path, str] = {}
     for number, row in enumerate(read_table(path).splitlines(), 1):
         if row.startswith('"'):  # Only then, since a quotation mark is a label like any other.
             row = "\t".join(next(csv.reader([row], delimiter="\t")))
@@ -70,7 +71,8 @@ def _read_truth(path: Path) -> dict[str, list[str]]:
         if row.strip() and not (path.parent / name.strip()).is_file():
             raise DataError(f"{path}, row {number}: there is no file {name.strip()!r} beside it")
         if row.strip():
-            truth.setdefault(os.path.normpath(name.strip()), []).extend(normalise(labels).split())
+            first = spellings.setdefault((path.parent / name.strip()).resolve(), name.strip())
+            truth.setdefault(first, []).extend(normalise(labels).split())
     if not any(truth.values()):
         raise DataError(f"{path} holds no labels")
     return truth

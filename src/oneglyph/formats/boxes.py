@@ -94,6 +94,9 @@ class BoxFile:
         """A folder may have moved, but rows that name another picture here are not this one's."""
         named = (folder / self._sources[file] for folder in (Path(self._name).parent, Path()))
         others = [each for each in named if each.is_file()]
+        # Without the file to compare with, its folder's name must agree, if it gives one.
+        if not others and file[1:2] not in ((), _parts(str(Path(path).absolute()))[1:2]):
+            return False
         owner = self._owners.setdefault(file, path) if not others else path
         with contextlib.suppress(OSError):  # An upload has a name, but is no file.
             return any(filecmp.cmp(path, each, shallow=False) for each in others or [Path(owner)])

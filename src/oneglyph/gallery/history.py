@@ -42,6 +42,14 @@ class History:
     def to_redo(self) -> Step | None:
         return next(iter(self._steps("WHERE is_undone = 1 ORDER BY id LIMIT 1")), None)
 
+    def renaming_of(self, label: str, *, after: int) -> Step | None:
+        """A later step that gave that label another name."""
+        which = (
+            "WHERE id > ? AND kind = 'rename' AND NOT is_undone AND EXISTS (SELECT 1 FROM changes"
+            " WHERE step = steps.id AND source = 'examples' AND json_extract(before, '$[0]') = ?)"
+        )
+        return next(iter(self._steps(which, after, label)), None)
+
     def undo(self, step: int) -> Step:
         """Take back the latest step. It must be named, in case someone has made another since."""
         return self._replay(step, "undo")
@@ -105,9 +113,9 @@ class History:
             database.execute("UPDATE steps SET is_undone = ? WHERE id = ?", (is_undoing, step.id))
         return step
 
-    def _steps(self, which: str) -> list[Step]:
+    def _steps(self, which: str, *values: object) -> list[Step]:
         rows = self._database.select(
-            f"SELECT id, kind, description, page, is_undone FROM steps {which}"
+            f"SELECT id, kind, description, page, is_undone FROM steps {which}", *values
         )
         return [Step(id, kind, text, page, bool(undone)) for id, kind, text, page, undone in rows]
 

@@ -55,11 +55,14 @@ def write_key_folder(store: Store, folder: Path) -> int:
     """Write the original files, a subfolder for each label, and return how many there were."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise GalleryError(f"{folder} is not an empty folder; export needs a new or empty one")
-    labels = list(store.counts())
+    labels = list(counts := store.counts())
     subfolders = dict(zip(_portable_names(labels, "label"), labels, strict=True))
-    # A lone subfolder is listed too, or it might be taken for a key that was unzipped.
+    total = sum(counts.values())
+    # One with most of the pictures is listed too, or it might be taken for an unzipped key.
     renamed = {
-        name: label for name, label in subfolders.items() if name != label or len(labels) == 1
+        name: label
+        for name, label in subfolders.items()
+        if name != label or 2 * counts[label] > total
     }
     written = 0
     try:

@@ -56,13 +56,15 @@ def labelled_key(
     if any(tuple(parts) == (UNFINISHED_FILE,) for parts, _ in files):
         raise GalleryError(f"{name} is an export that did not finish; export it again")
     subfolders = Counter(parts[0] for parts, _ in files if len(parts) > 1)
-    for subfolder, count in subfolders.items() if len(subfolders) == 1 else ():
-        inside = [picture for parts, picture in files if len(parts) > 1]
+    for subfolder, count in subfolders.most_common(1):
+        inside = [picture for parts, picture in files if len(parts) > 1 and parts[0] == subfolder]
+        most = len(files) * (0.5 if len(subfolders) == 1 else 0.8)
         is_meant = normalise(subfolder) in renamed
         # What unzipping a key leaves: every picture would get the inner folder's name.
-        if count > max(2, len(files) / 2) and not is_meant and not _show_one_symbol(inside, model):
+        if count > max(2, most) and not is_meant and not _show_one_symbol(inside, model):
             raise GalleryError(
-                f"{name} has the one subfolder {subfolder!r}, with different symbols in it; "
+                f"{name} has most of its pictures in the one subfolder {subfolder!r}, "
+                "with different symbols in it; "
                 "name that subfolder as the key, or give its pictures their label outright"
             )
     return [(_label_of(parts, renamed), picture) for parts, picture in files]

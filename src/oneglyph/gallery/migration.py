@@ -11,9 +11,10 @@ from pathlib import Path
 from oneglyph.errors import GalleryError, PictureError
 from oneglyph.gallery import schema
 from oneglyph.pictures.decoding import decode, digest
+from oneglyph.pictures.folders import normalise
 
 _REVIEW_ID = int.from_bytes(b"1GLR")
-_CUT_EXAMPLE = re.compile(r".*-([0-9]{1,9})-([0-9]{1,9})\.png", re.DOTALL)  # Its page and mark.
+_CUT_EXAMPLE = re.compile(r"(.*)-([0-9]{1,9})-([0-9]{1,9})\.png", re.DOTALL)
 
 _log = logging.getLogger(__name__)
 
@@ -79,10 +80,10 @@ def _take_in(database: sqlite3.Connection, review: Path) -> None:
             if database.in_transaction or error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
                 raise ValueError(error) from error
             raise
-        # Format 1 linked an example to its symbol by the example's name alone.
+        # Format 1 linked an example to its symbol by its name alone: STEM-PAGE-MARK.png.
         examples = {
-            (int(match[1]), int(match[2]), label): example
-            for example, label, name in database.execute("SELECT id, label, name FROM examples")
+            (int(match[2]), int(match[3]), match[1]): example
+            for example, name in database.execute("SELECT id, name FROM examples")
             if (match := _CUT_EXAMPLE.fullmatch(name))
         }
         for old_id, *page, text in rows:
@@ -93,7 +94,8 @@ def _take_in(database: sqlite3.Connection, review: Path) -> None:
             new_id = database.execute(added, (*page, digest(decode(picture)))).lastrowid
             database.execute("INSERT INTO page_pictures VALUES (?, ?)", (new_id, picture))
             for place, mark in enumerate(json.loads(text)):
-                example = examples.get((old_id, mark["id"], mark["label"]))
+                stem = normalise(Path(page[0]).stem[:50])
+                example = examples.get((old_id, mark["id"], stem)) if mark["label"] else None
                 database.execute("UPDATE examples SET is_cut = 1 WHERE id = ?", (example,))
                 database.execute(
                     "INSERT INTO marks VALUES (NULL, :page, :place, :line, :label, :is_deleted,"

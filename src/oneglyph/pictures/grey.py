@@ -71,4 +71,7 @@ def ink_of(grey: Pixels, tones: Floats, retouch: Floats | None = None) -> Pixels
 
 def for_raw_grey(tones: Floats, gain: float, offset: float) -> Floats:
     """A network's tones, which are for `stretched` grey, as `ink_of` takes them."""
-    return np.multiply(255, [tones[0] * gain, tones[0] * offset + tones[1]], dtype=np.float32)
+    raw = tones * np.float32(255)
+    raw[1] += raw[0] * offset
+    raw[0] *= gain
+    return raw

@@ -55,7 +55,7 @@ def choice_evidence(page: Proposed, matcher: Matcher, label: Judge) -> Floats:
 
 
 def _kin_evidence(page: Proposed, model: Model, fits: Floats) -> Floats:
-    """A symbol comes again elsewhere on its page, where it may be clearer. A bad cut seldom does."""
+    """A symbol comes again on its page, where it may be clearer. A bad cut seldom does."""
     runs, chances = page.proposals.runs, sigmoid(page.proposals.logits)
     likeliest, samples = page.proposals.likeliest, page.samples(np.arange(len(runs)))
     others = np.union1d(

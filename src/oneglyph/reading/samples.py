@@ -96,9 +96,9 @@ def evenly(count: int, most: int) -> Indices:
 
 
 def _marks(solid: Pixels) -> tuple[float, float, float]:
-    blobs = cv2.connectedComponentsWithStats(solid)[2][1:].tolist()
-    if len(blobs) < 2:
+    if cv2.connectedComponents(solid)[0] < 3:  # Much quicker than with their measures.
         return 0, 0, 0
+    blobs = cv2.connectedComponentsWithStats(solid)[2][1:].tolist()
     *others, (_, top, _, height, area) = sorted(blobs, key=lambda each: each[cv2.CC_STAT_AREA])
     above = sum(mass for _, y, _, tall, mass in others if y + tall / 2 < top + height / 5)
     below = sum(mass for _, y, _, tall, mass in others if y + tall / 2 > top + height * 4 / 5)

@@ -48,6 +48,8 @@ class Edit:
     draw: tuple[Box, ...] = ()
     revision: int = 0
     """The page's, as its sender saw it."""
+    step: int | None = None
+    """The history's latest, as its sender saw it."""
 
     @property
     def description(self) -> str:
@@ -75,7 +77,10 @@ def edited(marks: Sequence[Mark], edit: Edit, direction: Direction) -> list[Mark
         for each in marks
         if not each.is_deleted and each.id not in delete
     ]
+    drawn = np.array([each.box for each in shown if each.is_drawn], float).reshape(-1, 4)
     for box in edit.draw:
+        if (overlaps(drawn, np.array(box, float)) >= SAME_BOX).any():
+            raise StaleError("that box has been drawn already")
         _insert(shown, Mark(0, box, 0, edit.label, is_drawn=True), direction)
     gone = (each for each in marks if each.is_deleted or (each.id in delete and not each.is_drawn))
     return shown + [replace(each, is_deleted=True, label=None) for each in gone]

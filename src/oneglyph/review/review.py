@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from oneglyph.arrays import Pixels
-from oneglyph.errors import PictureError
+from oneglyph.errors import PictureError, StaleError
 from oneglyph.gallery.gallery import Gallery
 from oneglyph.gallery.intake import take_in
 from oneglyph.gallery.labels import new_label
@@ -85,7 +85,10 @@ class Review:
 
     def edit(self, page: int, edit: Edit) -> None:
         if edit.label is not None:
-            edit = replace(edit, label=new_label(edit.label))
+            edit = replace(edit, label=(label := new_label(edit.label)))
+            history = self._gallery.history
+            if edit.step is not None and (step := history.renaming_of(label, after=edit.step)):
+                raise StaleError(f"that label has changed elsewhere: {step.description}")
         with self._lock:
             stored = self.store.page(page)
             reader = self._reader(stored)

@@ -102,13 +102,28 @@ class PageStore:
             before = self.with_marks(page)[1]
             after = _save(database, page, changed(before))
             old, new = ({each.id: each.label for each in marks} for marks in (before, after))
-            for mark in (mark for mark, label in old.items() if label and new.get(mark) != label):
+            withdrawn = {
+                mark: label for mark, label in old.items() if label and new.get(mark) != label
+            }
+            taught = {label for label in set(withdrawn.values()) if self._file.examples(label)}
+            for mark in withdrawn:
                 _unlink(database, mark)
+            # A label that has just lost its last example gets one from its remaining symbols.
+            orphaned = {label for label in taught if not self._file.examples(label)}
             confirmed = [each for each in after if each.label and each.label != old.get(each.id)]
-            for each, example in zip(confirmed, examples_of(confirmed), strict=True):
-                if example:
-                    number, _ = put_example(database, self._model_key, example, is_cut=True)
-                    database.execute("UPDATE marks SET example = ? WHERE id = ?", (number, each.id))
+            remaining = [
+                next((each for each in after if each.label == label), None) for label in orphaned
+            ]
+            for marks in (confirmed, *([each] for each in remaining if each)):
+                self._link(database, marks, examples_of(marks))
+
+    def _link(
+        self, database: sqlite3.Connection, marks: list[Mark], examples: list[NewExample | None]
+    ) -> None:
+        for mark, example in zip(marks, examples, strict=True):
+            if example:
+                number, _ = put_example(database, self._model_key, example, is_cut=True)
+                database.execute("UPDATE marks SET example = ? WHERE id = ?", (number, mark.id))
 
 
 def title_of(page: StoredPage) -> str:

@@ -115,6 +115,7 @@ async def export_page(
 async def _after(work: Work, page: int, change: Callable[[], None]) -> Json:
     def answer() -> Json:
         change()
+        latest = work.gallery.history.to_undo
         read = work.review.read(page)
         symbols = [
             symbol.to_json()
@@ -124,6 +125,8 @@ async def _after(work: Work, page: int, change: Callable[[], None]) -> Json:
             )
         ]
         size = {"width": read.page.width, "height": read.page.height}
-        return Json(asdict(read.stored) | size | {"symbols": symbols})
+        return Json(
+            asdict(read.stored) | size | {"step": latest.id if latest else 0, "symbols": symbols}
+        )
 
     return await in_queue(work.pages, answer)

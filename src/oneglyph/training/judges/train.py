@@ -171,7 +171,9 @@ def _symbols(document: _Document, picks: list[Indices]) -> _Symbols:
     return _Symbols(Samples.joined(samples), np.concatenate(classes))
 
 
-def _with_excerpts(model: Model, documents: list[_Document], read: list[_Symbols]) -> Iterator[tuple[Matcher, _Symbols]]:
+def _with_excerpts(
+    model: Model, documents: list[_Document], read: list[_Symbols]
+) -> Iterator[tuple[Matcher, _Symbols]]:
     """Each document, and then a word or a single symbol of it as if that were all."""
     rng = np.random.default_rng(0)
     for document, symbols in zip(documents, read, strict=True):
@@ -201,8 +203,17 @@ def _lesson_judges(
     for matcher, symbols in _with_excerpts(model, documents, read):
         matches = matcher.match(symbols.samples)
         share = rng.uniform(0, 0.3) * (rng.random() < _CONFIRMED_SHARE)
-        confirmed = np.where(rng.random(len(symbols.classes)) < share, _label_numbers(matcher, symbols), -1)
-        states.append((matcher, matches, symbols, Lessons(model, symbols.samples, matcher, matches, confirmed)))
+        confirmed = np.where(
+            rng.random(len(symbols.classes)) < share, _label_numbers(matcher, symbols), -1
+        )
+        states.append(
+            (
+                matcher,
+                matches,
+                symbols,
+                Lessons(model, symbols.samples, matcher, matches, confirmed),
+            )
+        )
         logits.append(label(matches.evidence))
     judges = []
     for name in ("first lesson", "second lesson"):

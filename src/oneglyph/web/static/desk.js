@@ -126,7 +126,7 @@ async function change(path, json) {
   select([changed ?? page.symbols[place] ?? page.symbols.at(-1)]);
 }
 
-const edit = (json) => change("edits", { ...json, revision: page.revision });
+const edit = (json) => change("edits", { ...json, revision: page.revision, step: page.step });
 
 // Without a label, the selected symbol's own.
 function accept(label) {
