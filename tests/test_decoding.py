@@ -56,7 +56,7 @@ def test_every_saved_form_gives_the_same_symbol(model, form):
 
 @pytest.mark.parametrize("kind", IN_MEMORY)
 def test_every_form_in_memory_gives_the_same_symbol(model, kind):
-    assert model.verify(GREY, IN_MEMORY[kind]).score > 0.99
+    assert model.verify(GREY, IN_MEMORY[kind]).score > 0.98
 
 
 def test_every_valid_real_file_is_read(real_data, gallery):

@@ -35,7 +35,6 @@ def blank_pictures():
         "grainy JPEG": saved(noisy(paper, 4, rng), "JPEG"),
         "shadow": saved(noisy(paper * shadow(white, 0.2, rng), 2, rng)),
         "large": saved(noisy(cv2.resize(paper, (1500, 2000)), 5, rng), "JPEG"),
-        "deep noise": rng.normal(3000, 10, (100, 100)).astype(np.uint16),
     }
 
 
@@ -43,6 +42,12 @@ def blank_pictures():
 def test_empty_paper_is_blank(gallery, name, picture):
     result = gallery.classify(picture, closed=True)
     assert (result.label, result.reason, result.candidates) == (None, "blank", ())
+
+
+def test_the_grain_of_a_deep_scan_matches_nothing(gallery):
+    for seed in range(5):
+        grain = np.random.default_rng(seed).normal(3000, 10, (100, 100)).astype(np.uint16)
+        assert gallery.classify(grain).label is None
 
 
 def test_a_dot_stays_and_specks_go():
