@@ -112,10 +112,6 @@ class Model:
             tasks = itertools.chain(opening, batches)
             yield from in_order(pool, self._embed_batch, tasks, ahead=WORKERS)
 
-    def embed_inks(self, inks: Iterable[Pixels]) -> Floats:
-        """Embed maps of ink that has been found already, where 0 is paper and 255 is ink."""
-        return self.embed_prepared(map(self.spec.preparation.frame, inks))
-
     def embed_prepared(self, prepared: Iterable[Pixels]) -> Floats:
         """Embed what `spec.preparation` made. The network runs while an iterator makes more."""
         source = iter(prepared)
